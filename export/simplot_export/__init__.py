@@ -1,0 +1,1 @@
+"""Turns a Pix2Struct checkpoint into files that a runtime can load."""

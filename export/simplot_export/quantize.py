@@ -1,0 +1,32 @@
+"""Rounds weights to int8."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simplot_export.checkpoint import Floats
+
+LEVELS = 127
+TINY = np.float32(1e-20)  # added to a scale, so that zeros divide to zeros
+
+
+def hadamard(size: int) -> Floats:
+    """An orthogonal matrix that spreads each channel evenly over `size` channels.
+
+    A few of the model's channels are far larger than the rest, and would set every scale.
+    Turning both sides of a product by it evens them out and leaves the product as it was.
+    """
+    signs = np.ones((1, 1))
+    while len(signs) < size:
+        signs = np.kron(signs, [[1, 1], [1, -1]])
+    return np.asarray(signs / np.sqrt(size), np.float32)
+
+
+def quantize_weight(weight: Floats, block: int) -> tuple[NDArray[np.int8], Floats]:
+    """Turn [outputs, inputs] by `hadamard(block)` and round it, with a scale for each output."""
+    turned = (weight.reshape(-1, block) @ hadamard(block)).reshape(weight.shape)
+    # Without VNNI, x86 adds the products of two neighbours in 16 bits, and saturates. Keeping
+    # each pair's sum within 128 rules that out: 255 * 128 < 2 ** 15.
+    pairs = np.abs(turned[:, ::2] + turned[:, 1::2]).max(axis=1)
+    scales = np.maximum(pairs, np.abs(turned).max(axis=1)) / np.float32(LEVELS) + TINY
+    turned /= scales[:, None]
+    return np.rint(turned, out=turned).astype(np.int8), scales

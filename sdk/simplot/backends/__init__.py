@@ -1,0 +1,1 @@
+"""The runtimes that implement `engine.backend.Backend`."""

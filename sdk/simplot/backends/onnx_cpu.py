@@ -1,0 +1,106 @@
+"""ONNX Runtime on the CPU."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simplot.backends.ort import onnxruntime
+from simplot.engine.backend import Integers, Prediction
+from simplot.images.patches import Patches
+
+_DRAFT_LIMIT = 15
+_FIRST_CAPACITY = 256  # tokens; the cache doubles when a table outgrows it
+_DTYPES = {"tensor(float)": np.float32, "tensor(int8)": np.int8}
+
+
+class OnnxCpuBackend:
+    slots = 4  # more save a few percent, and each delays the others by an encoder run
+    encode_batch = 1  # one chart already keeps every core busy
+
+    def __init__(self, folder: Path, max_patches: int, threads: int) -> None:
+        self._encoder = _session(folder / "encoder.onnx", threads, spin_after_run=False)
+        self._decoder = _session(folder / "decoder.onnx", threads, spin_after_run=True)
+        self._capacity = _FIRST_CAPACITY
+        # The kernel takes a step as long as the chart's buffer for one with no past.
+        patches = max(max_patches, _DRAFT_LIMIT + 2)
+        sizes = {"batch": self.slots, "patches": patches, "capacity": self._capacity}
+        self._state: dict[str, NDArray[Any]] = {
+            value.name: np.zeros([sizes.get(n, n) for n in value.shape], _DTYPES[value.type])
+            for value in self._decoder.get_inputs()
+            if value.name.startswith(("chart.", "cache."))
+        }
+        self._patch_counts = np.zeros(self.slots, np.int64)
+        self._state["patch_counts"] = self._patch_counts
+        self._bindings: dict[int, Any] = {}
+
+    def draft_limit(self, batch: int) -> int:
+        # A batch already shares the cost of reading the weights, which is all that a draft saves.
+        return _DRAFT_LIMIT if batch == 1 else 0
+
+    def encode(self, first_slot: int, charts: Sequence[Patches]) -> None:
+        names = [value.name for value in self._encoder.get_outputs()]
+        for slot, chart in enumerate(charts, first_slot):
+            inputs = {"patches": chart.values, "rows": chart.rows, "columns": chart.columns}
+            outputs = self._encoder.run(names, {name: x[None] for name, x in inputs.items()})
+            for name, (output,) in zip(names, outputs, strict=True):
+                _fill_corner(self._state[name][slot], output)
+            self._patch_counts[slot] = len(chart)
+
+    def step(self, tokens: Integers, positions: Integers) -> Prediction:
+        while positions.max() >= self._capacity:
+            self._double_cache()
+        batch = len(tokens)
+        if batch not in self._bindings:
+            self._bindings[batch] = self._bind_state(batch)
+        binding = self._bindings[batch]
+        next_tokens, logprobs = np.empty_like(tokens), np.empty(tokens.shape, np.float32)
+        binding.bind_cpu_input("tokens", tokens)
+        binding.bind_cpu_input("positions", positions)
+        binding.bind_output("next_tokens", *_in_place(next_tokens))
+        binding.bind_output("logprobs", *_in_place(logprobs))
+        self._decoder.run_with_iobinding(binding)
+        return next_tokens, logprobs
+
+    def move(self, source: int, target: int) -> None:
+        for buffer in self._state.values():
+            buffer[target] = buffer[source]
+
+    def _bind_state(self, batch: int) -> Any:
+        binding = self._decoder.io_binding()
+        outputs = {value.name for value in self._decoder.get_outputs()}
+        for name, buffer in self._state.items():
+            binding.bind_input(name, *_in_place(buffer[:batch]))
+            if f"{name}.updated" in outputs:
+                binding.bind_output(f"{name}.updated", *_in_place(buffer[:batch]))
+        return binding
+
+    def _double_cache(self) -> None:
+        self._bindings.clear()
+        for name, old in self._state.items():
+            if name.startswith("cache."):
+                slots, heads, _, size = old.shape
+                self._state[name] = np.zeros((slots, heads, 2 * self._capacity, size), old.dtype)
+                _fill_corner(self._state[name], old[:, :, : self._capacity])
+        self._capacity *= 2
+
+
+def _session(path: Path, threads: int, spin_after_run: bool) -> Any:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 4  # errors reach the caller as exceptions
+    # The graphs are written fused, and a rewrite could change the order of a sum.
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.enable_mem_pattern = False  # it would keep a plan for every shape seen
+    options.add_session_config_entry("session.force_spinning_stop", str(int(not spin_after_run)))
+    return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+
+
+def _in_place(array: NDArray[Any]) -> tuple[Any, ...]:
+    return "cpu", 0, array.dtype.type, array.shape, array.ctypes.data
+
+
+def _fill_corner(buffer: NDArray[Any], values: NDArray[Any]) -> None:
+    buffer[tuple(slice(size) for size in values.shape)] = values

@@ -1,0 +1,1 @@
+"""Greedy decoding with continuous batching, for any backend."""

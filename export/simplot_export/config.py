@@ -69,5 +69,5 @@ class Config:
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> "Config":
         """The inverse of `dataclasses.asdict`."""
-        stacks = {name: Stack(**fields[name]) for name in ("encoder", "decoder")}
+        stacks: dict[str, Any] = {name: Stack(**fields[name]) for name in ("encoder", "decoder")}
         return cls(**(fields | stacks))

@@ -15,7 +15,7 @@ def hadamard(size: int) -> Floats:
     A few of the model's channels are far larger than the rest, and would set every scale.
     Turning both sides of a product by it evens them out and leaves the product as it was.
     """
-    signs = np.ones((1, 1))
+    signs: NDArray[np.floating] = np.ones((1, 1))
     while len(signs) < size:
         signs = np.kron(signs, [[1, 1], [1, -1]])
     return np.asarray(signs / np.sqrt(size), np.float32)

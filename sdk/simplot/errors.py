@@ -1,5 +1,7 @@
 """Everything that Simplot raises on purpose derives from `SimplotError`."""
 
+from typing import Self
+
 
 class SimplotError(Exception):
     """`source` and `page` name the input at fault, where there is one."""
@@ -10,15 +12,24 @@ class SimplotError(Exception):
         self.source = source
         self.page = page
 
+    def at(self, source: str | None, page: int | None = None) -> Self:
+        self.source, self.page = source, page
+        return self
+
     def __str__(self) -> str:
-        if self.source is None:
-            return self.reason
-        page = "" if self.page is None else f", page {self.page}"
-        return f"{self.source}{page}: {self.reason}"
+        place = describe_place(self.source, self.page)
+        return f"{place}: {self.reason}" if place else self.reason
 
 
 class UsageError(SimplotError, ValueError):
-    """An argument is wrong, or the client has been closed."""
+    """An argument is wrong."""
+
+
+class ClosedError(UsageError):
+    """The client has been closed."""
+
+    def __init__(self, reason: str = "the client is closed") -> None:
+        super().__init__(reason)
 
 
 class InputError(SimplotError):
@@ -43,3 +54,7 @@ class ExtractionError(SimplotError):
 
 class ExtractionTimeoutError(ExtractionError):
     """The table was not ready within `timeout`."""
+
+
+def describe_place(source: str | None, page: int | None) -> str:
+    return ", ".join(part for part in (source, page and f"page {page}") if part)

@@ -62,7 +62,7 @@ class Int8Ops(CpuOps):
             self.graph.input(f"chart.{layer}.{name}", np.float32, self._channels)
             for name in ("key_peak", "value_peak", "centre")
         )
-        step = np.float32([1 / LEVELS])
+        step = np.array([1 / LEVELS], np.float32)
         query = self.op("Mul", query, key_peak)
         unit = super().attend_chart(layer, query, **self._int8_cache("PER_TENSOR", step, step))
         return self.op("Add", self.op("Mul", unit, value_peak), centre)
@@ -84,8 +84,12 @@ class Int8Ops(CpuOps):
             steps.append(np.concatenate([coarse, coarse / (2 * LEVELS)], axis=1)[None, :, None])
         query = self._split_heads(query)
         options = self._int8_cache("PER_CHANNEL", *steps)
-        both = super().attend_tokens(layer, self._join_heads(query, query), *halves, widen, **options)
-        parts = self.graph.op_with_outputs(2, "Split", self._split_heads(both), axis=3, num_outputs=2)
+        both = super().attend_tokens(
+            layer, self._join_heads(query, query), halves[0], halves[1], widen, **options
+        )
+        parts = self.graph.op_with_outputs(
+            2, "Split", self._split_heads(both), axis=3, num_outputs=2
+        )
         return op("Reshape", op("Add", *parts), [0, 0, -1])
 
     def _rotate(self, x: Value, width: int, block: int) -> Value:

@@ -59,7 +59,9 @@ class GraphWriter:
     def op(self, kind: str, *inputs: Any, **attributes: Any) -> Value:
         return self.op_with_outputs(1, kind, *inputs, **attributes)[0]
 
-    def op_with_outputs(self, count: int, kind: str, *inputs: Any, **attributes: Any) -> list[Value]:
+    def op_with_outputs(
+        self, count: int, kind: str, *inputs: Any, **attributes: Any
+    ) -> list[Value]:
         """Add a node such as "Add" or "com.microsoft.FastGelu".
 
         An input is a value, "" to leave it out, or an array, list or number to hold constant.

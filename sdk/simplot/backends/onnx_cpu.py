@@ -43,7 +43,11 @@ class OnnxCpuBackend:
     def encode(self, first_slot: int, charts: Sequence[Patches]) -> None:
         names = [value.name for value in self._encoder.get_outputs()]
         for slot, chart in enumerate(charts, first_slot):
-            inputs = {"patches": chart.values, "rows": chart.rows, "columns": chart.columns}
+            inputs: dict[str, NDArray[Any]] = {
+                "patches": chart.values,
+                "rows": chart.rows,
+                "columns": chart.columns,
+            }
             outputs = self._encoder.run(names, {name: x[None] for name, x in inputs.items()})
             for name, (output,) in zip(names, outputs, strict=True):
                 _fill_corner(self._state[name][slot], output)

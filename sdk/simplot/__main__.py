@@ -1,0 +1,3 @@
+from simplot.cli.main import main
+
+main()

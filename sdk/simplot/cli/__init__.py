@@ -1,0 +1,1 @@
+"""The `simplot` command. Heavy imports wait inside functions, so that `--help` is quick."""

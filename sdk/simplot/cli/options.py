@@ -1,0 +1,47 @@
+"""The options that every command shares with `Simplot(...)`."""
+
+import functools
+import logging
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from simplot.settings import CHOICES, DEFAULT_MODEL
+
+
+def _choice(name: str, description: str) -> Any:
+    return click.option(f"--{name}", type=click.Choice(CHOICES[name]), help=description)
+
+
+_OPTIONS = {
+    "model": click.option("--model", help=f"Hub name, folder or file.  [default: {DEFAULT_MODEL}]"),
+    "reader": _choice("reader", "What reads the chart."),
+    "exact": click.option("--exact", is_flag=True, help="Run the plain fp32 reference."),
+    "device": _choice("device", "Where the model runs."),
+    "backend": _choice("backend", "What runs the model."),
+    "precision": _choice("precision", "The model's number format."),
+    "max_patches": click.option("--max-patches", type=int, help="Patches an image is cut into."),
+    "max_tokens": click.option("--max-tokens", type=int, help="Longest output for one chart."),
+    "threads": click.option("--threads", type=int, help="CPU threads for the model."),
+    "cache_dir": click.option("--cache-dir", type=click.Path(), help="Where models are kept."),
+    "offline": click.option("--offline", is_flag=True, default=None, help="Never download."),
+}
+
+
+def with_client(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options, and pass the command a `client` made from them, and `quiet`."""
+
+    @functools.wraps(command)
+    def run(quiet: bool, **arguments: Any) -> None:
+        from simplot import Simplot
+
+        given = {name: value for name in _OPTIONS if (value := arguments.pop(name)) is not None}
+        logging.getLogger("simplot").setLevel(logging.WARNING if quiet else logging.INFO)
+        with Simplot(**given, progress=not quiet) as client:
+            command(client=client, quiet=quiet, **arguments)
+
+    decorated: Any = click.option("-q", "--quiet", is_flag=True, help="Show no progress.")(run)
+    for option in reversed(_OPTIONS.values()):
+        decorated = option(decorated)
+    return decorated  # type: ignore[no-any-return]

@@ -1,0 +1,43 @@
+"""Progress, warnings and errors, all on stderr."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+from simplot import SimplotError, Table
+from simplot.errors import describe_place
+from simplot.formats.text import printable
+
+T = TypeVar("T")
+
+
+class Report:
+    def __init__(self, quiet: bool) -> None:
+        self._quiet = quiet
+        self.failures = 0
+
+    def progress(self, results: Iterable[T], total: int | None) -> Iterator[T]:
+        from tqdm import tqdm
+
+        hidden = True if self._quiet else None  # None: unless stderr is a terminal
+        with tqdm(total=total, unit="chart", leave=False, disable=hidden, mininterval=0) as bar:
+            for result in results:
+                bar.clear()  # the result may be printed on the same terminal
+                yield result
+                bar.update()
+
+    def error(self, error: SimplotError) -> None:
+        self.failures += 1
+        self._say(f"Error: {error}")
+
+    def warnings(self, table: Table) -> None:
+        for warning in table.warnings:
+            self._say(f"Warning: {describe_place(table.source, table.page)}: {warning}")
+
+    def exit(self) -> None:
+        sys.exit(1 if self.failures else 0)
+
+    def _say(self, line: str) -> None:
+        from tqdm import tqdm
+
+        tqdm.write(printable(line), sys.stderr)

@@ -1,0 +1,1 @@
+"""Writes tables out. Text from a chart stays text in every format."""

@@ -1,0 +1,43 @@
+"""Tables as an Excel workbook."""
+
+from collections.abc import Sequence
+from typing import IO, TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from simplot.table import Cell, Table
+
+_DETAILS = ["source", "page", "title", "unit", "confidence", "verified", "warnings"]
+
+
+class Workbook:
+    """A sheet for each table, then a sheet that says where each came from and how sure it is."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        import xlsxwriter
+
+        self._book = xlsxwriter.Workbook(file, {"in_memory": True})
+        self._bold = self._book.add_format({"bold": True})
+        self._details: list[list[Cell]] = []
+
+    def add(self, table: "Table") -> None:
+        name = f"Table {len(self._details) + 1}"
+        self._write_sheet(name, table.columns, table.rows)
+        details = vars(table) | {"warnings": " ".join(table.warnings)}
+        self._details.append([name, *(details[key] for key in _DETAILS)])
+
+    def close(self) -> None:
+        self._write_sheet("Details", ["sheet", *_DETAILS], self._details)
+        self._book.close()
+
+    def _write_sheet(
+        self, name: str, header: Sequence[str], rows: Sequence[Sequence["Cell"]]
+    ) -> None:
+        sheet: Any = self._book.add_worksheet(name)
+        for row, cells in enumerate([header, *rows]):
+            for column, cell in enumerate(cells):
+                if isinstance(cell, str):  # `write` would take some text for a formula or link
+                    valid = cell.encode(errors="replace").decode()  # a file name may not be
+                    sheet.write_string(row, column, valid, None if row else self._bold)
+                elif cell is not None:
+                    sheet.write(row, column, cell)
+        sheet.autofit()

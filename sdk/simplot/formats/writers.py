@@ -1,0 +1,78 @@
+"""Writes one table or many to a file."""
+
+import io
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, TYPE_CHECKING
+
+from simplot.errors import OutputError, UsageError, describe_place
+from simplot.formats import text
+from simplot.formats.workbook import Workbook
+
+if TYPE_CHECKING:
+    from simplot.table import Table
+
+FORMATS = ("md", "csv", "json", "xlsx")
+_LONG_COLUMNS = ["source", "page", "label", "series", "value", "unit"]
+
+
+def format_of(path: Path) -> str | None:
+    suffix = path.suffix.lower().removeprefix(".")
+    return "json" if suffix == "jsonl" else suffix if suffix in FORMATS else None
+
+
+def save(table: "Table", path: str | os.PathLike[str]) -> None:
+    path = Path(path).expanduser()
+    if (kind := format_of(path)) is None:
+        raise UsageError(f"{path} must end in .csv, .json, .jsonl, .md or .xlsx")
+    buffer = io.BytesIO()
+    write([table], buffer, kind, several=False)
+    with writing_to(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(buffer.getvalue())
+
+
+def write(tables: Iterable["Table"], file: IO[bytes], kind: str, several: bool) -> None:
+    """Write each table as it comes, so that an interrupted run keeps what it has read.
+
+    With `several`, each table says where it came from, and CSV has one line for each value.
+    """
+    if kind == "xlsx":
+        workbook = Workbook(file)
+        try:
+            for table in tables:
+                workbook.add(table)
+        finally:
+            workbook.close()
+        return
+    for index, table in enumerate(tables):
+        file.write(_as_text(table, kind, several, first=index == 0).encode(errors="replace"))
+        file.flush()
+
+
+@contextmanager
+def writing_to(path: Path | str) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:  # the reader has seen enough, which is no fault
+        raise
+    except OSError as error:
+        raise OutputError(f"cannot be written: {error.strerror or error}", str(path)) from error
+
+
+def _as_text(table: "Table", kind: str, several: bool, first: bool) -> str:
+    if kind == "json":
+        return table.to_json() + "\n"
+    if not several:
+        return table.to_csv() if kind == "csv" else table.to_markdown()
+    if kind == "md":
+        heading = text.markdown_text(describe_place(table.source, table.page))
+        return ("" if first else "\n") + f"## {heading}\n\n{table.to_markdown()}"
+    values = [
+        [table.source, table.page, label, series, value, table.unit]
+        for label, *cells in table.rows
+        for series, value in zip(table.columns[1:], cells, strict=True)
+    ]
+    return text.csv_lines([_LONG_COLUMNS, *values] if first else values)

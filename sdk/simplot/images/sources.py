@@ -1,0 +1,173 @@
+"""Turns whatever the caller passes into pages."""
+
+import io
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import IO, Any, TypeAlias
+
+import numpy as np
+from natsort import natsorted
+from PIL import Image
+
+from simplot.errors import InputError
+from simplot.images import formats
+from simplot.images.pixels import from_array, to_rgb
+
+ImageInput: TypeAlias = (
+    str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes] | Image.Image
+) | np.ndarray[Any, Any]
+
+MAX_BYTES = 512 * 2**20
+
+
+@dataclass(frozen=True)
+class Page:
+    """One image, independent of what it came from, so the caller may reuse a file or buffer."""
+
+    source: str | None
+    number: int | None  # counted from 1, in a file of several pages
+    decode: Callable[[], Image.Image]
+
+    def load(self) -> Image.Image:
+        """The checked, upright RGB image."""
+        try:
+            with formats.decoding():
+                return to_rgb(self.decode())
+        except InputError as error:
+            raise error.at(self.source, self.number) from error.__cause__
+
+
+def is_single_input(value: object) -> bool:
+    """Whether `value` is one input, though it may be iterable."""
+    if isinstance(value, np.ndarray):
+        return value.dtype.kind in "biuf" and value.ndim < 4
+    kinds = (str, os.PathLike, bytes, bytearray, memoryview, Image.Image)
+    return isinstance(value, kinds) or hasattr(value, "read")
+
+
+def is_folder(image: object) -> bool:
+    return isinstance(image, str | os.PathLike) and os.path.isdir(os.path.expanduser(image))
+
+
+def pages(image: ImageInput) -> Iterator[Page | InputError]:
+    """Each page of an image, or of the images in a folder. A failure takes its page's place."""
+    if isinstance(image, str | os.PathLike) and is_folder(image):
+        for found in image_files(Path(image).expanduser()):
+            yield from [found] if isinstance(found, InputError) else pages(found)
+        return
+    source = _name(image)
+    try:
+        with formats.decoding():
+            yield from _pages(image, source)
+    except InputError as error:
+        yield error.at(source)
+
+
+def image_files(folder: Path) -> Iterator[Path | InputError]:
+    """The images below a folder, in natural order, leaving out hidden files and folders."""
+    unreadable: list[OSError] = []
+    seen, count = set(), 0
+    for parent, folders, files in os.walk(folder, onerror=unreadable.append, followlinks=True):
+        seen.add(os.path.realpath(parent))  # a link may lead back up the tree
+        folders[:] = [
+            name
+            for name in natsorted(folders)
+            if not name.startswith(".") and os.path.realpath(Path(parent, name)) not in seen
+        ]
+        for name in natsorted(files):
+            if not name.startswith(".") and Path(name).suffix.lower() in formats.SUFFIXES:
+                count += 1
+                yield Path(parent, name)
+    for error in unreadable:
+        yield InputError(f"the folder cannot be read: {error.strerror}", str(error.filename))
+    if not count and not unreadable:
+        yield InputError(f"the folder holds no image ({formats.NAMES})", str(folder))
+
+
+def _pages(image: ImageInput, source: str | None) -> Iterator[Page | InputError]:
+    if isinstance(image, Image.Image):
+        yield from _frames(image, source)
+    elif isinstance(image, np.ndarray):
+        yield Page(source, None, from_array(image).copy)
+    else:
+        data = _read(image)
+        opened = formats.open_image(data)
+        if formats.page_indices(opened) == [0]:
+            yield Page(source, None, partial(formats.open_image, data))  # decoded when needed
+        else:
+            yield from _frames(opened, source)
+
+
+def _frames(image: Image.Image, source: str | None) -> Iterator[Page | InputError]:
+    """Frames share one decoder, so each is decoded here, in turn."""
+    indices, position = formats.page_indices(image), image.tell()
+    for count, index in enumerate(indices, 1):
+        number = count if len(indices) > 1 else None
+        try:
+            with formats.decoding():
+                image.seek(index)
+                frame = formats.snapshot(image)
+        except InputError as error:
+            yield error.at(source, number)
+        else:
+            yield Page(source, number, frame.copy)
+    image.seek(position)
+
+
+def _read(image: object) -> bytes:
+    if isinstance(image, str | os.PathLike):
+        data = _read_path(image)
+    elif isinstance(image, bytes | bytearray | memoryview):
+        data = bytes(image)
+    elif isinstance(image, io.TextIOBase):
+        raise InputError('the file is open as text; open it with mode "rb"')
+    elif hasattr(image, "read"):
+        if getattr(image, "seekable", bool)():
+            image.seek(0)  # type: ignore[attr-defined]  # a buffer just saved to is at its end
+        data = _read_stream(image)
+    else:
+        raise InputError(
+            f"expected a path, bytes, a binary file, a PIL image or an array, not "
+            f"{type(image).__name__}"
+        )
+    if not data:
+        raise InputError("the file is empty")
+    if len(data) > MAX_BYTES:
+        raise _too_large()
+    return data
+
+
+def _read_path(path: str | os.PathLike[str]) -> bytes:
+    if "://" in str(path)[:12] or str(path).startswith("data:"):
+        raise InputError("this is a URL; download it and pass the bytes")
+    try:
+        with open(os.path.expanduser(path), "rb") as file:
+            if os.fstat(file.fileno()).st_size > MAX_BYTES:
+                raise _too_large()
+            return _read_stream(file)
+    except OSError as error:
+        raise InputError(f"the file cannot be read: {error.strerror}") from error
+
+
+def _read_stream(file: Any) -> bytes:
+    """Stops once past the limit. A socket or pipe may give less than is asked for."""
+    buffer = io.BytesIO()
+    while buffer.tell() <= MAX_BYTES and (chunk := file.read(2**20)):
+        buffer.write(chunk)
+    return buffer.getvalue()
+
+
+def _too_large() -> InputError:
+    return InputError(f"the file is over the limit of {MAX_BYTES // 2**20} MiB")
+
+
+def _name(image: object) -> str | None:
+    if not isinstance(image, str | os.PathLike):
+        image = getattr(image, "filename", None) or getattr(image, "name", None)
+    if not isinstance(image, str | os.PathLike):
+        return None
+    name = os.fsdecode(image)
+    return name if len(name) <= 4096 else f"{name[:60]}..."  # image data mistaken for a path

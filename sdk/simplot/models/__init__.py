@@ -1,0 +1,1 @@
+"""Finds, fetches, builds and caches models."""

@@ -1,0 +1,57 @@
+"""Builds each model once, whichever process asks first."""
+
+import hashlib
+import logging
+import re
+import shutil
+from pathlib import Path
+
+import platformdirs
+
+import simplot_export
+from simplot.errors import ModelError
+from simplot.models.built import FORMAT, BuiltModel, build, read_built
+from simplot.models.sources import Source, find_source
+from simplot.settings import Settings
+
+logger = logging.getLogger("simplot")
+
+
+def cached_model(settings: Settings, precision: str) -> BuiltModel:
+    source = find_source(settings)
+    root = settings.cache_dir or platformdirs.user_cache_path("simplot", appauthor=False)
+    folder = root / "models" / _key(source, precision)
+    try:
+        # A whole model is used without the lock, so a cache can be read-only.
+        return read_built(folder) or _build_once(source, precision, folder)
+    except OSError as error:
+        raise ModelError(
+            f"the model could not be built in {folder.parent}: {error}; "
+            "set cache_dir or SIMPLOT_CACHE_DIR to use another folder"
+        ) from error
+
+
+def _build_once(source: Source, precision: str, folder: Path) -> BuiltModel:
+    from filelock import FileLock
+
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{folder}.lock"):  # the system releases it if the holder is killed
+        while (built := read_built(folder)) is None:
+            logger.info("Preparing %s in %s. This is done once.", source.name, precision)
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir()
+            try:
+                build(source, precision, folder)
+            except BaseException:
+                shutil.rmtree(folder, ignore_errors=True)
+                raise
+    return built
+
+
+def _key(source: Source, precision: str) -> str:
+    """Covers the exporter's code, so that graphs never outlive the code that wrote them."""
+    digest = hashlib.sha256(repr((FORMAT, source.identity())).encode())
+    for file in sorted(Path(simplot_export.__file__).parent.rglob("*.py")):
+        digest.update(file.read_bytes())
+    name = re.sub(r"[^A-Za-z0-9]+", "-", source.name)[:40]
+    return f"{name}-{precision}-{digest.hexdigest()[:16]}"

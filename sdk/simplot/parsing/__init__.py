@@ -1,0 +1,1 @@
+"""From the decoder's text to a table."""

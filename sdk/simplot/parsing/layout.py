@@ -1,0 +1,161 @@
+"""Finds the title, the header and the rows in the decoder's lines, and makes them a rectangle."""
+
+import re
+from itertools import pairwise
+from typing import NamedTuple
+
+from simplot.parsing.numbers import is_missing, parse_number
+from simplot.parsing.problems import Problems, quote
+
+Line = list[str]
+
+_TITLE = "TITLE"
+# What the model writes above labels that the chart leaves unnamed. No row is called so.
+_LABEL_HEADINGS = frozenset(["", "Characteristic", "Entity", "Country", "Year"])
+_YEAR = re.compile(r"(1[5-9]|2[01])\d\d\W*")
+
+
+class Layout(NamedTuple):
+    title: str | None
+    columns: list[str]
+    rows: list[Line]  # each as long as `columns`
+
+
+def arrange(lines: list[Line], problems: Problems) -> Layout:
+    title, lines = _take_title(lines)
+    lines = _join_wrapped_labels(lines, problems)
+    header: Line = []
+    if lines and _is_header(lines[0], lines[1:]):
+        header, *lines = lines
+    elif lines:
+        problems.add("The model wrote no header, so the column names are placeholders")
+    header, rows = _join_text_columns(header, _drop_repeats(lines, problems), problems)
+    return Layout(title, *_square(header, _drop_echo(header, rows, problems), problems))
+
+
+def _take_title(lines: list[Line]) -> tuple[str | None, list[Line]]:
+    if not lines:
+        return None, lines
+    first, *rest = lines
+    if first[0] == _TITLE:
+        names_series = len(first) > 2 and rest and len(first) == len(rest[0])
+        if names_series and not _is_header(rest[0], rest[1:]):
+            return None, [["", *first[1:]], *rest]
+        return " | ".join(filter(None, first[1:])) or None, rest
+    if len(first) == 1 and rest and _is_header(rest[0], rest[1:]):
+        return first[0], rest
+    return None, lines
+
+
+def _join_wrapped_labels(lines: list[Line], problems: Problems) -> list[Line]:
+    """A line with no cells is the start of the next line's label."""
+    joined, starts = [], []
+    for line in lines:
+        if len(line) == 1:
+            starts.append(line[0])
+            continue
+        if starts:
+            line = [" ".join([*starts, line[0]]).strip(), *line[1:]]
+            problems.add("Labels were joined from several lines", quote(line[0]))
+        joined.append(line)
+        starts = []
+    return joined + [[label] for label in starts]
+
+
+def _is_header(first: Line, body: list[Line]) -> bool:
+    """Series can have numbers for names, so a line of numbers must differ from those below it."""
+    label, *cells = first
+    names = [cell for cell in cells if not is_missing(cell)]
+    numbers = [number for name in names if (number := parse_number(name))]
+    if not names:
+        return not any(cells) or label in _LABEL_HEADINGS
+    if len(numbers) < len(names):
+        return not _has_text_columns(first, body)
+    if not body:
+        return False
+    below = [cell for line in body for cell in line[1:] if parse_number(cell)]
+    units = {number.unit for cell in below if (number := parse_number(cell))}
+    steps = {b.value - a.value for a, b in pairwise(numbers)}
+    return (
+        label in _LABEL_HEADINGS
+        or (all(map(_YEAR.fullmatch, names)) and not all(map(_YEAR.fullmatch, below)))
+        or units.isdisjoint(number.unit for number in numbers)
+        or (not _has_digit(label) and all(parse_number(line[0]) for line in body))
+        or (len(numbers) > 2 and len(steps) == 1 and steps != {0})
+    )
+
+
+def _has_text_columns(first: Line, body: list[Line]) -> bool:
+    """Whether the first line has its text and its numbers in the same places as the next."""
+    shapes = [[bool(parse_number(cell)) for cell in line[1:]] for line in [first, *body[:1]]]
+    return any(shapes[0]) and shapes[0] == shapes[-1] and len(shapes) == 2
+
+
+def _has_digit(text: str) -> bool:
+    return any(map(str.isdigit, text))
+
+
+def _drop_repeats(rows: list[Line], problems: Problems) -> list[Line]:
+    kept: list[Line] = []
+    for row in rows:
+        if kept and row == kept[-1]:
+            problems.add("Rows that repeated the one above were dropped", quote(row[0]))
+        else:
+            kept.append(row)
+    return kept
+
+
+def _join_text_columns(
+    header: Line, rows: list[Line], problems: Problems
+) -> tuple[Line, list[Line]]:
+    """Text between a label and its values is more of the label, such as a group's name."""
+
+    def label_cells(row: Line) -> int:
+        is_text = [not is_missing(cell) and not parse_number(cell) for cell in row[1:]]
+        return 1 + is_text.index(False) if False in is_text else 1
+
+    def join(line: Line, count: int) -> Line:
+        return [", ".join(filter(None, line[:count])), *line[count:]]
+
+    shared = min(map(label_cells, rows), default=1)
+    width = len(header) or min(map(len, rows), default=0)
+    joined = []
+    for row in rows:
+        count = max(shared, min(label_cells(row), shared + len(row) - width))
+        joined.append(join(row, count))
+        if count > 1:
+            problems.add("Labels were joined from several cells", quote(joined[-1][0]))
+    if header and any(len(row) <= len(header) for row in rows):
+        header = join(header, shared)
+    return header, joined
+
+
+def _drop_echo(header: Line, rows: list[Line], problems: Problems) -> list[Line]:
+    """Having miscounted the series, the model fills its extra column with the last one again."""
+    width = len(header) + 1
+    if width < 3 or not rows or any(len(row) != width or row[-1] != row[-2] for row in rows):
+        return rows
+    problems.add("An unnamed last column repeated the one before, and was dropped")
+    return [row[:-1] for row in rows]
+
+
+def _square(header: Line, rows: list[Line], problems: Problems) -> tuple[Line, list[Line]]:
+    named = len(header)
+    width = max(map(_filled, [header, *rows]))
+    width = max(width, min(named, max(map(len, rows), default=0)))
+    for row in rows:
+        if len(row) < (min(named, width) or width):
+            problems.add("Rows have too few values, which may be misplaced", quote(row[0]))
+        elif named and _filled(row) > named:
+            problems.add("Rows have more values than the header has names", quote(row[0]))
+    header, *rows = ((line + [""] * width)[:width] for line in [header, *rows])
+    placeholders = [
+        "Label",
+        *(["Value"] if width == 2 else (f"Series {n}" for n in range(1, width))),
+    ]
+    return [name or spare for name, spare in zip(header, placeholders, strict=False)], rows
+
+
+def _filled(line: Line) -> int:
+    """The length without empty cells at the end."""
+    return max((index for index, cell in enumerate(line, 1) if cell), default=0)

@@ -1,0 +1,26 @@
+"""Gathers repairs into warnings, one for each kind."""
+
+_EXAMPLES = 5
+_EXAMPLE_LENGTH = 60
+
+
+class Problems:
+    def __init__(self) -> None:
+        self._examples: dict[str, list[str]] = {}
+
+    def add(self, kind: str, *examples: str) -> None:
+        self._examples.setdefault(kind, []).extend(examples)
+
+    def warnings(self) -> list[str]:
+        return [_sentence(kind, examples) for kind, examples in self._examples.items()]
+
+
+def quote(text: str) -> str:
+    return f'"{text[:_EXAMPLE_LENGTH]}{"..." if len(text) > _EXAMPLE_LENGTH else ""}"'
+
+
+def _sentence(kind: str, examples: list[str]) -> str:
+    examples = list(dict.fromkeys(examples))
+    listed = ", ".join(examples[:_EXAMPLES])
+    more = f" and {len(examples) - _EXAMPLES} more" if len(examples) > _EXAMPLES else ""
+    return f"{kind}: {listed}{more}." if examples else f"{kind}."

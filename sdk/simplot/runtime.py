@@ -1,0 +1,70 @@
+"""What a client holds in one process: the loaded model and its threads."""
+
+import os
+import threading
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+
+from simplot.errors import ClosedError, ExtractionError, InputError
+from simplot.futures import settle, then
+from simplot.images.sources import Page
+from simplot.pipeline import Pipeline
+from simplot.settings import Settings
+from simplot.table import Table
+
+
+class Runtime:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._process = os.getpid()
+        self._lock = threading.Lock()
+        self._pipeline: Pipeline | None = None
+        self._workers = ThreadPoolExecutor(2, "simplot-preprocess")
+        self._closed = False
+
+    @property
+    def window(self) -> int:
+        """Pages to keep in flight: one for each slot, and one ready to follow each."""
+        return 2 * self._pipeline.slots if self._pipeline else 1
+
+    def load(self) -> Pipeline:
+        with self._lock:
+            if self._closed:
+                raise ClosedError
+            if self._pipeline is None:
+                self._pipeline = Pipeline(self._settings)
+            return self._pipeline
+
+    def submit(self, page: Page) -> Future[Table]:
+        """Decode and prepare the page on this thread. A bad one never loads the model."""
+        started = time.perf_counter()
+        try:
+            image = page.load()
+        except InputError as error:
+            return settle(Future(), error)
+        seconds = time.perf_counter() - started
+        return then(self.load().submit(image), partial(_place, page.source, page.number, seconds))
+
+    def submit_to_worker(self, page: Page) -> Future[Table]:
+        if self._pipeline is None:  # a download belongs on a thread that Ctrl-C can stop
+            return self.submit(page)
+        return then(self._workers.submit(self.submit, page), Future.result)
+
+    def close(self) -> None:
+        if os.getpid() != self._process:  # a fork copied this object, but none of its threads
+            return
+        with self._lock:
+            self._closed = True
+            pipeline, self._pipeline = self._pipeline, None
+        if pipeline:
+            pipeline.close()
+
+
+def _place(source: str | None, page: int | None, seconds: float, done: Future[Table]) -> Table:
+    try:
+        table = done.result()
+    except ExtractionError as error:
+        raise error.at(source, page)  # noqa: B904 (the same error)
+    return replace(table, source=source, page=page, timings={"load": seconds} | table.timings)

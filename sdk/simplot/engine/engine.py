@@ -105,6 +105,6 @@ def _failing(sequences: list[Sequence]) -> Iterator[None]:
         yield
     except Exception as cause:
         for sequence in sequences:
-            error = ExtractionError(f"the model failed: {cause or type(cause).__name__}")
+            error = ExtractionError(f"the model failed: {type(cause).__name__} {cause}")
             error.__cause__ = cause
             sequence.fail(error)

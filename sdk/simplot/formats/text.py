@@ -38,7 +38,8 @@ def csv_lines(rows: Iterable[Sequence["Cell"]]) -> str:
 
 
 def markdown(table: "Table") -> str:
-    grid = [[markdown_text(plain(cell)) for cell in row] for row in [table.columns, *table.rows]]
+    grid = [[markdown_text(plain(cell)) for cell in row] for row in table.rows]
+    grid.insert(0, [markdown_text(name) for name in table.columns])
     widths = [max(3, *map(len, column)) for column in zip(*grid, strict=True)]
     grid.insert(1, ["-" * widths[0], *("-" * (width - 1) + ":" for width in widths[1:])])
     lines = []

@@ -1,10 +1,12 @@
 """Where a checkpoint's files come from: the hub, a folder or a single file."""
 
 import os
+import re
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from simplot.errors import ModelError
 from simplot.settings import DEFAULT_MODEL, Settings
@@ -37,33 +39,31 @@ class HubSource:
         return self.name, self.revision
 
     def file(self, name: str) -> Path:
-        from huggingface_hub import hf_hub_download, is_offline_mode
-        from huggingface_hub.utils.tqdm import tqdm
-
-        class Silent(tqdm):
-            def __init__(self, *arguments: object, **options: object) -> None:
-                super().__init__(*arguments, **options | {"disable": True})  # type: ignore[no-untyped-call]
+        import huggingface_hub as hub
+        from huggingface_hub.utils.tqdm import disable_progress_bars
 
         settings = self.settings
+        place: dict[str, Any] = {
+            "revision": self.revision,
+            "cache_dir": settings.cache_dir and settings.cache_dir / "hub",
+        }
         try:
-            path = hf_hub_download(
-                self.name,
-                name,
-                revision=self.revision,
-                cache_dir=settings.cache_dir and settings.cache_dir / "hub",
-                local_files_only=settings.offline,
-                tqdm_class=None if settings.progress else Silent,
-            )
+            if settings.offline or hub.is_offline_mode():
+                # Not `local_files_only`, under which the client still makes a request of its own.
+                path = hub.try_to_load_from_cache(self.name, name, **place)
+            else:
+                with nullcontext() if settings.progress else disable_progress_bars():
+                    path = hub.hf_hub_download(self.name, name, **place)
         except Exception as error:  # the hub's client passes on its HTTP library's errors too
-            if settings.offline or is_offline_mode():
-                raise ModelError(
-                    f"{self.name} is not in the cache, and offline mode is on; run `simplot fetch` "
-                    "with the same options where there is a network"
-                ) from error
             raise ModelError(
                 f"{self.name} is not a local path, and its {name} could not be downloaded from "
                 f"the Hugging Face hub: {error}"
             ) from error
+        if not isinstance(path, str):
+            raise ModelError(
+                f"{self.name} is not in the cache, and offline mode is on; run `simplot fetch` "
+                "with the same options where there is a network"
+            )
         return Path(path)
 
 
@@ -110,4 +110,4 @@ def find_source(settings: Settings) -> Source:
 def _is_written_as_path(model: str) -> bool:
     """A hub name is `owner/name`. Anything else is not sent to the hub."""
     name = model.partition("@")[0]
-    return name.count("/") != 1 or name[0] in "./~" or "\\" in name or name.endswith(".safetensors")
+    return not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name) or name.endswith(".safetensors")

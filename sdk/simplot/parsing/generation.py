@@ -5,7 +5,7 @@ from dataclasses import replace
 from statistics import fmean
 
 from simplot.engine.sequence import Ending
-from simplot.parsing.markup import is_break
+from simplot.parsing.markup import is_break, without_last_cell
 from simplot.parsing.parser import parse_table
 from simplot.table import Table
 
@@ -20,8 +20,7 @@ def table_from(pieces: list[str], logprobs: list[float], ending: Ending) -> Tabl
     if ending == "complete":
         return replace(parse_table(raw), confidence=confidence(pieces, logprobs))
     # The last cell may be half written, and 12 must not pass for 125.
-    whole = max((index for index, piece in enumerate(pieces) if is_break(piece)), default=0)
-    table = parse_table("".join(pieces[:whole]).strip())
+    table = parse_table(without_last_cell(raw))
     return replace(table, raw=raw, confidence=0.0, warnings=[_CUT_SHORT[ending], *table.warnings])
 
 

@@ -23,7 +23,7 @@ class Layout(NamedTuple):
 
 def arrange(lines: list[Line], problems: Problems) -> Layout:
     title, lines = _take_title(lines)
-    lines = _join_wrapped_labels(lines, problems)
+    lines = _split_fused_header(_join_wrapped_labels(lines, problems))
     header: Line = []
     if lines and _is_header(lines[0], lines[1:]):
         header, *lines = lines
@@ -62,6 +62,16 @@ def _join_wrapped_labels(lines: list[Line], problems: Problems) -> list[Line]:
     return joined + [[label] for label in starts]
 
 
+def _split_fused_header(lines: list[Line]) -> list[Line]:
+    """The labels' heading may run into the first row, as in `Age | 0-8 | 10%`."""
+    if len(lines) < 3 or any(len(line) != len(lines[0]) - 1 for line in lines[1:]):
+        return lines
+    (heading, *first), *rest = lines
+    if parse_number(first[0]) or _is_header(first, rest):
+        return lines
+    return [[heading] + [""] * (len(first) - 1), first, *rest]
+
+
 def _is_header(first: Line, body: list[Line]) -> bool:
     """Series can have numbers for names, so a line of numbers must differ from those below it."""
     label, *cells = first
@@ -87,8 +97,12 @@ def _is_header(first: Line, body: list[Line]) -> bool:
 
 def _has_text_columns(first: Line, body: list[Line]) -> bool:
     """Whether the first line has its text and its numbers in the same places as the next."""
-    shapes = [[bool(parse_number(cell)) for cell in line[1:]] for line in [first, *body[:1]]]
-    return any(shapes[0]) and shapes[0] == shapes[-1] and len(shapes) == 2
+    shape, *below = ([_is_text(cell) for cell in line[1:]] for line in [first, *body[:1]])
+    return not all(shape) and below == [shape]
+
+
+def _is_text(cell: str) -> bool:
+    return not is_missing(cell) and not parse_number(cell)
 
 
 def _has_digit(text: str) -> bool:
@@ -111,7 +125,7 @@ def _join_text_columns(
     """Text between a label and its values is more of the label, such as a group's name."""
 
     def label_cells(row: Line) -> int:
-        is_text = [not is_missing(cell) and not parse_number(cell) for cell in row[1:]]
+        is_text = [_is_text(cell) for cell in row[1:]]
         return 1 + is_text.index(False) if False in is_text else 1
 
     def join(line: Line, count: int) -> Line:

@@ -34,22 +34,24 @@ class LoopDetector:
         if not looping[index := int(looping.argmax())]:
             return None
         period, matches = index + 1, int(self._matches[index])
-        flat_values = _flat_values("".join(map(self._piece, self._tokens[-3 * period :])))
-        if flat_values and flat_values * (matches + period) < _LONGEST_FLAT_LINE * 3 * period:
+        first_copy_end = len(self._tokens) - matches
+        cycle = [self._piece(token) for token in self._tokens[first_copy_end:][:period]]
+        if 0 < _flat_values("".join(cycle)) * (1 + matches / period) < _LONGEST_FLAT_LINE:
             return None
-        return len(self._tokens) - matches
+        # The repetition seldom starts where a row does, so the row in hand is finished.
+        return first_copy_end + next((n for n, text in enumerate(cycle, 1) if NEWLINE in text), 0)
 
 
-def _flat_values(copies: str) -> int:
-    """How many values the text holds, if it could be a flat line; else 0.
+def _flat_values(cycle: str) -> int:
+    """How many values a cycle holds, if it could be a flat line; else 0.
 
     A flat line runs along one row, or down rows whose labels may recur, as months do.
     """
-    lines = split_lines(copies)
-    if NEWLINE not in copies:
+    lines = split_lines(cycle * _COPIES)
+    if NEWLINE not in cycle:
         values = lines[0][1:-1] if lines else []
         is_flat = len(set(values)) == 1
     else:
         rows = lines[1:-1]  # the text starts and ends within a row
         is_flat = len({tuple(row[1:]) for row in rows}) == 1 and len({row[0] for row in rows}) > 1
-    return copies.count(CELL_BREAK) if is_flat else 0
+    return cycle.count(CELL_BREAK) if is_flat else 0

@@ -11,7 +11,11 @@ _BYTES = re.compile(r"(?:<0x[0-9A-F]{2}>)+")
 
 
 def is_break(piece: str) -> bool:
-    return piece.strip() in (CELL_BREAK, NEWLINE)
+    return CELL_BREAK in piece or NEWLINE in piece
+
+
+def without_last_cell(raw: str) -> str:
+    return raw[: max(raw.rfind(CELL_BREAK), raw.rfind(NEWLINE), 0)]
 
 
 def split_lines(raw: str) -> list[list[str]]:

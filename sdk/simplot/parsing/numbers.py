@@ -13,7 +13,7 @@ _POWER_LETTERS = {"k": 3, "m": 6, "b": 9, "t": 12}
 _MAX_LENGTH = 64  # characters; no printed number is longer
 
 _DASHES = str.maketrans(dict.fromkeys("−–—‒‐‑﹣", "-") | {"’": "'"})
-_SUPERSCRIPT = re.compile("(?<=10)[⁺⁻]?[⁰¹²³⁴⁵⁶⁷⁸⁹]+")
+_SUPERSCRIPT = re.compile(r"(?<=\d)[⁺⁻]?[⁰¹²³⁴⁵⁶⁷⁸⁹]+")
 _CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺₪₫₱₦฿]|USD|EUR|GBP|JPY|CNY|CHF|INR|CAD|AUD|Rs\.?)"
 _NUMBER = re.compile(
     rf"""

@@ -5,7 +5,7 @@ from collections import Counter
 from simplot.errors import ExtractionError
 from simplot.parsing.layout import arrange
 from simplot.parsing.markup import split_lines
-from simplot.parsing.numbers import decimal_mark, is_ambiguous, is_missing, parse_number
+from simplot.parsing.numbers import Number, decimal_mark, is_ambiguous, is_missing, parse_number
 from simplot.parsing.problems import Problems, quote
 from simplot.table import Cell, Table
 
@@ -15,36 +15,40 @@ def parse_table(raw: str) -> Table:
     problems = Problems()
     title, columns, lines = arrange(split_lines(raw), problems)
     rows: list[list[Cell]] = [[line[0]] for line in lines]
-    units: dict[str, list[str]] = {}  # each unit's columns
+    units: list[tuple[str, set[str]]] = []  # of each series that has values
     for index, column in enumerate(columns[1:], 1):
-        cells = [line[index] for line in lines]
-        mark = decimal_mark(cells) or "."
-        for row, cell in zip(rows, cells, strict=True):
-            number = parse_number(cell, mark)
+        numbers = _read_series([line[index] for line in lines], problems)
+        for row, number in zip(rows, numbers, strict=True):
             row.append(number.value if number else None)
-            if not number and not is_missing(cell):
-                problems.add("Cells that are not numbers were left empty", quote(cell))
-            if number and number.unit:
-                units.setdefault(number.unit, []).append(column)
-            if mark == "," and is_ambiguous(cell):
-                problems.add("Numbers were read with a decimal comma, like others", quote(cell))
-    values = sum(value is not None for row in rows for value in row[1:])
-    if not values:
+        if any(numbers):
+            units.append((column, {number.unit for number in numbers if number and number.unit}))
+    if not units:
         raise ExtractionError(f"the model found no table of numbers; it wrote {quote(raw)}")
     _note_duplicates("Columns share a name", columns[1:], problems)
     _note_duplicates("Rows share a label", [line[0] for line in lines], problems)
-    unit = _shared_unit(units, values, problems)
+    unit = _shared_unit(units, problems)
     return Table(columns, rows, title, unit, warnings=problems.warnings(), raw=raw)
 
 
-def _shared_unit(units: dict[str, list[str]], values: int, problems: Problems) -> str | None:
-    """A chart often prints its unit beside some values only, but never on one series only."""
-    if not units:
-        return None
-    (unit, columns), *others = units.items()
-    if not others and len(columns) == values:
-        return unit
-    places = (f"{unit} in {quote(name)}" for unit, names in units.items() for name in names)
+def _read_series(cells: list[str], problems: Problems) -> list[Number | None]:
+    mark = decimal_mark(cells) or "."
+    numbers = [parse_number(cell, mark) for cell in cells]
+    for cell, number in zip(cells, numbers, strict=True):
+        if not number and not is_missing(cell):
+            problems.add("Cells that are not numbers were left empty", quote(cell))
+        elif mark == "," and is_ambiguous(cell):
+            problems.add(
+                "Numbers were read with a decimal comma, like their neighbours", quote(cell)
+            )
+    return numbers
+
+
+def _shared_unit(units: list[tuple[str, set[str]]], problems: Problems) -> str | None:
+    """A chart may print its unit beside only some values of a series."""
+    first = units[0][1]
+    if len(first) <= 1 and all(found == first for _, found in units):
+        return min(first, default=None)
+    places = (f"{unit} in {quote(column)}" for column, found in units for unit in sorted(found))
     problems.add("Values do not share one unit, and were not converted", *places)
     return None
 

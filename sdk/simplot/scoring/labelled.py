@@ -111,7 +111,7 @@ def _without_margins(grid: Grid) -> Grid:
 def _table(grid: Grid, delimiter: str) -> Table:
     if len(grid) < 2:
         raise InputError("expected a header, then rows of a label and values")
-    columns, *body = grid
+    columns, *body = _labels_first(grid)
     kind = None
     if [name.lower() for name in columns] in (["x", "y"], ["series", "x", "y"]):
         kind, columns, body = "scatter", columns[-2:], [row[-2:] for row in body]
@@ -127,6 +127,16 @@ def _table(grid: Grid, delimiter: str) -> Table:
     if all(value is None for row in rows for value in row[1:]):
         raise InputError("the table holds no numbers")
     return Table(columns, rows, kind=kind)
+
+
+def _labels_first(grid: Grid) -> Grid:
+    """A query's result may list the values before their labels."""
+    by_column = list(zip(*grid[1:], strict=True))
+    is_text = [not any(is_missing(c) or parse_number(c) for c in cells) for cells in by_column]
+    if is_text.count(True) != 1:
+        return grid
+    index = is_text.index(True)
+    return [[row[index], *row[:index], *row[index + 1 :]] for row in grid]
 
 
 def _value(cell: str, mark: str, label: str) -> Cell:

@@ -1,0 +1,146 @@
+"""One reader in a process of its own: a chart's path in on stdin, a line of JSON out.
+
+The peers may run in another environment, so nothing here imports Simplot on their behalf.
+"""
+
+import argparse
+import functools
+import json
+import resource
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+
+MODEL = "google/deplot"
+REVISION = "6e76d62430da16986be3426bae32301fb9115397"
+PROMPT = "Generate underlying data table of the figure below:"
+FONT = Path(__file__).parents[1] / "sdk" / "simplot" / "images" / "LiberationSans-Regular.ttf"
+PEER_MAX_TOKENS = 512  # as on the model card
+
+Reading = dict[str, Any]  # "text", and the seconds of each of "stages"
+Reader = Callable[[str], Reading]
+
+
+def simplot_reader(**options: Any) -> Reader:
+    from simplot import Simplot
+
+    client = Simplot(reader="model", **options).load()
+
+    def read(path: str) -> Reading:
+        table = client.extract(path)
+        stages = {name: table.timings[name] for name in ("preprocess", "encode", "decode")}
+        stages["preprocess"] += table.timings["load"]
+        return {"text": table.raw, "stages": stages}
+
+    return read
+
+
+def image_processor(**options: Any) -> Any:
+    """transformers' own, with the font that it would download replaced by Simplot's."""
+    import transformers
+
+    kind = getattr(transformers, "Pix2StructImageProcessorPil", None)  # from version 5
+    kind = kind or transformers.Pix2StructImageProcessor
+    module: Any = sys.modules[kind.__module__]
+    render = getattr(module.render_text, "__wrapped__", module.render_text)
+
+    @functools.wraps(render)
+    def render_with_font(text: str, **_: Any) -> Any:
+        return render(text, font_path=str(FONT))
+
+    module.render_text = render_with_font
+    return kind(is_vqa=True, **options)
+
+
+def peer_reader(model: Any) -> Reader:
+    import torch
+    from transformers import AutoTokenizer
+
+    processor = image_processor()
+    tokenizer = AutoTokenizer.from_pretrained(MODEL, revision=REVISION)
+    encode, stages = model.encoder.forward, {}
+
+    @functools.wraps(encode)
+    def timed_encode(*arguments: Any, **options: Any) -> Any:
+        started = time.perf_counter()
+        states = encode(*arguments, **options)
+        stages["encode"] = time.perf_counter() - started
+        return states
+
+    model.encoder.forward = timed_encode
+
+    def read(path: str) -> Reading:
+        started = time.perf_counter()
+        inputs = processor(on_white(path), header_text=PROMPT, return_tensors="pt")
+        prepared = time.perf_counter()
+        with torch.inference_mode():
+            (tokens,) = model.generate(**inputs, max_new_tokens=PEER_MAX_TOKENS, use_cache=True)
+        stages["preprocess"] = prepared - started
+        stages["decode"] = time.perf_counter() - prepared - stages["encode"]
+        text = tokenizer.decode(
+            tokens, skip_special_tokens=True, clean_up_tokenization_spaces=False
+        )
+        return {"text": text.strip(), "stages": dict(stages), "tokens": tokens[1:].tolist()}
+
+    return read
+
+
+def on_white(path: str) -> Image.Image:
+    image = Image.open(path).convert("RGBA")
+    return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")
+
+
+def transformers_reader() -> Reader:
+    from transformers import Pix2StructForConditionalGeneration
+
+    return peer_reader(Pix2StructForConditionalGeneration.from_pretrained(MODEL, revision=REVISION))
+
+
+def optimum_reader(folder: Path) -> Reader:
+    from optimum.onnxruntime import ORTModelForPix2Struct
+
+    return peer_reader(ORTModelForPix2Struct.from_pretrained(folder, use_cache=True))
+
+
+def export_for_optimum(folder: Path) -> None:
+    from optimum.onnxruntime import ORTModelForPix2Struct
+
+    image_processor()
+    model = ORTModelForPix2Struct.from_pretrained(
+        MODEL, revision=REVISION, export=True, use_cache=True
+    )
+    model.save_pretrained(folder)
+
+
+def peak_megabytes() -> float:
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak / 1e6 if sys.platform == "darwin" else peak * 1024 / 1e6
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("name")
+    parser.add_argument("optimum_folder", type=Path)
+    arguments = parser.parse_args()
+    if arguments.name == "export":
+        return export_for_optimum(arguments.optimum_folder)
+    replies, sys.stdout = sys.stdout, sys.stderr  # libraries print too
+    read = {
+        "simplot": simplot_reader,
+        "simplot exact": lambda: simplot_reader(exact=True),
+        "transformers": transformers_reader,
+        "optimum-onnx": lambda: optimum_reader(arguments.optimum_folder),
+    }[arguments.name]()
+    for line in sys.stdin:
+        started = time.perf_counter()
+        reading = read(line.rstrip("\n"))
+        reading |= {"seconds": time.perf_counter() - started, "megabytes": peak_megabytes()}
+        print(json.dumps(reading), file=replies, flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,41 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from simplot import Simplot
+from tiny_model import bars, write_checkpoint
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def example_chart():
+    return Path(__file__).parents[1] / "examples" / "chart.png"
+
+
+@pytest.fixture(scope="session")
+def checkpoint(tmp_path_factory):
+    return write_checkpoint(tmp_path_factory.mktemp("tiny"))
+
+
+@pytest.fixture(scope="session")
+def tiny(checkpoint, tmp_path_factory):
+    """The arguments of a client that runs the tiny model."""
+    return {"model": checkpoint, "cache_dir": tmp_path_factory.mktemp("cache"), "offline": True}
+
+
+@pytest.fixture(scope="session")
+def client(tiny):
+    with Simplot(**tiny) as client:
+        yield client
+
+
+@pytest.fixture
+def chart_files(tmp_path):
+    paths = [tmp_path / "charts" / f"{name}.png" for name in ("a2", "a10", "b")]
+    paths[0].parent.mkdir()
+    for seed, path in enumerate(paths):
+        bars(seed).save(path)
+    return paths

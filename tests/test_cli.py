@@ -1,0 +1,114 @@
+import csv
+import json
+import subprocess
+import sys
+
+import openpyxl
+import pytest
+from click.testing import CliRunner
+
+from simplot import Table
+from simplot.cli.main import main
+from tiny_model import bars
+
+
+@pytest.fixture
+def simplot(tiny):
+    def run(*arguments, **options):
+        model = ["--model", tiny["model"], "--cache-dir", tiny["cache_dir"]]
+        arguments = [str(argument) for argument in (*arguments, *model)]
+        return CliRunner().invoke(main, arguments, catch_exceptions=False, **options)
+
+    return run
+
+
+@pytest.fixture
+def tables(client, chart_files):
+    return list(client.extract_many(chart_files))
+
+
+def test_help_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "simplot", "--help"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "extract" in result.stdout
+    assert not [name for name in ("numpy", "PIL", "onnx", "hugging") if name in result.stderr]
+
+
+def test_one_chart_from_a_file_or_stdin(simplot, chart_files, tables):
+    assert simplot("extract", chart_files[0]).stdout == tables[0].to_markdown()
+    result = simplot("extract", "-", "--format", "csv", input=chart_files[0].read_bytes())
+    assert (result.exit_code, result.stdout) == (0, tables[0].to_csv())
+
+
+def test_a_failed_input_is_named_and_the_rest_are_read(simplot, chart_files, tables):
+    result = simplot("extract", "gone.png", chart_files[0].parent, "--format", "json")
+    assert result.exit_code == 1
+    assert "Error: gone.png: " in result.stderr
+    assert [Table.from_json(line) for line in result.stdout.splitlines()] == tables
+
+
+def test_warnings_go_to_stderr(simplot, chart_files):
+    result = simplot("extract", chart_files[0], "--max-tokens", 3)
+    assert f"Warning: {chart_files[0]}: The model reached max_tokens" in result.stderr
+    assert "max_tokens" not in result.stdout
+
+
+def test_several_tables_make_one_long_csv(simplot, chart_files, tables):
+    lines = simplot("extract", *chart_files, "--format", "csv").stdout.splitlines()
+    found = [(row["source"], row["label"], int(row["value"])) for row in csv.DictReader(lines)]
+    assert found == [(table.source, *row) for table in tables for row in table.rows]
+
+
+def test_pages_make_sheets(simplot, tables, tmp_path):
+    bars(0).save(tmp_path / "two.tif", save_all=True, append_images=[bars(1)])
+    assert simplot("extract", tmp_path / "two.tif", "-o", tmp_path / "out.xlsx").exit_code == 0
+    *sheets, details = openpyxl.load_workbook(tmp_path / "out.xlsx")
+    assert [list(map(list, sheet.values))[1:] for sheet in sheets] == [t.rows for t in tables[:2]]
+    assert [row[2] for row in details.values] == ["page", 1, 2]
+
+
+def test_a_folder_gets_a_file_for_each_table_and_loses_none(simplot, chart_files, tables, tmp_path):
+    (tmp_path / "b.csv").write_text("mine")
+    simplot("extract", chart_files[0], chart_files[2], chart_files[2], "-o", tmp_path)
+    assert {file.name: file.read_text() for file in tmp_path.glob("*.csv")} == {
+        "a2.csv": tables[0].to_csv(),
+        "b.csv": "mine",
+        "b-2.csv": tables[2].to_csv(),
+        "b-3.csv": tables[2].to_csv(),
+    }
+
+
+def test_a_run_that_reads_nothing_keeps_the_old_output(simplot, tmp_path):
+    (tmp_path / "out.csv").write_text("old")
+    assert simplot("extract", "gone.png", "-o", tmp_path / "out.csv").exit_code == 1
+    assert (tmp_path / "out.csv").read_text() == "old"
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["-o", "chart.png", "--format", "csv"], "name of an image"),
+        (["-o", "out.txt"], "--format"),
+        (["-o", "out.csv", "--format", "json"], "does not match"),
+        (["--threads", "0"], "threads"),
+    ],
+)
+def test_wrong_options(simplot, chart_files, options, cause):
+    result = simplot("extract", chart_files[0], *options)
+    assert result.exit_code == 2
+    assert cause in result.stderr
+
+
+def test_eval_counts_a_failure_as_zero_and_names_strays(simplot, chart_files, tables, tmp_path):
+    for table, file in zip(tables, chart_files, strict=True):
+        table.save(tmp_path / "tables" / f"{file.stem}.csv")
+    tables[0].save(tmp_path / "tables" / "stray.csv")
+    chart_files[2].write_bytes(b"")
+    chart_files[0].parent.rename(tmp_path / "png")
+    result = simplot("eval", tmp_path, "--format", "json")
+    report = json.loads(result.stdout)
+    assert (report["charts"], report["failed"], report["left_out"]) == (3, 1, 1)
+    assert [chart["rd_f1"] for chart in report["results"]] == pytest.approx([100, 100, 0])
+    assert result.exit_code == 1
+    assert "stray.csv" in result.stderr
+    assert "66.67" in simplot("eval", tmp_path).stdout

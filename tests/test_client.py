@@ -1,0 +1,183 @@
+import gc
+import itertools
+import os
+import pickle
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import pytest
+
+import simplot
+from simplot import ClosedError, ExtractionTimeoutError, InputError, Simplot, Table, UsageError
+from tiny_model import bars
+
+CHARTS = [bars(seed) for seed in range(12)]
+
+
+@pytest.fixture(scope="module")
+def alone(client):
+    return [client.extract(chart) for chart in CHARTS]
+
+
+def engine_threads():
+    return sum(thread.name == "simplot-engine" for thread in threading.enumerate())
+
+
+def run_script(tiny, script):
+    setup = (
+        "import os, sys; from simplot import Simplot; from PIL import Image\n"
+        "client = Simplot(sys.argv[1], cache_dir=sys.argv[2], threads=2)\n"
+        "chart = Image.radial_gradient('L')\n"
+    )
+    command = [sys.executable, "-c", setup + script, tiny["model"], tiny["cache_dir"]]
+    return subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout
+
+
+def test_public_names():
+    errors = {name for name in simplot.__all__ if name.endswith("Error")}
+    assert set(simplot.__all__) - errors == {"Simplot", "Table"}
+    assert all(issubclass(getattr(simplot, name), simplot.SimplotError) for name in errors)
+
+
+def test_a_table_says_where_it_came_from(client, chart_files):
+    table = client.extract(chart_files[0])
+    assert (table.source, table.page, table.verified) == (str(chart_files[0]), None, False)
+    assert list(table.timings) == ["load", "preprocess", "queue", "encode", "decode", "parse"]
+
+
+def test_a_batch_gives_the_tables_of_single_calls_in_order(client, alone):
+    assert len({table.raw for table in alone}) > 6
+    assert list(client.extract_many(CHARTS)) == alone
+
+
+def test_threads_share_a_client_from_its_first_use(tiny, alone):
+    before = engine_threads()
+    with Simplot(**tiny) as client, ThreadPoolExecutor(12) as threads:
+        assert list(threads.map(client.extract, CHARTS)) == alone
+        assert engine_threads() == before + 1
+
+
+def test_a_batch_is_lazy(client):
+    taken = itertools.count()
+    results = client.extract_many(CHARTS[next(taken) % 12] for _ in itertools.count())
+    assert len(list(itertools.islice(results, 5))) == 5
+    assert next(taken) < 5 + 12
+
+
+def test_a_bad_input_keeps_its_place_in_a_batch(client, alone):
+    inputs = [CHARTS[0], "missing.png", b"junk", CHARTS[1]]
+    first, missing, junk, last = client.extract_many(inputs, on_error="return")
+    assert [first, last] == alone[:2]
+    assert (type(missing), missing.source, type(junk)) == (InputError, "missing.png", InputError)
+    results = client.extract_many(inputs)
+    assert next(results) == alone[0]
+    with pytest.raises(InputError, match="missing"):
+        next(results)
+
+
+def test_tables_before_a_failing_iterable_are_not_lost(client, alone):
+    def images():
+        yield from CHARTS[:3]
+        raise KeyError
+
+    tables = []
+    with pytest.raises(KeyError):
+        tables.extend(client.extract_many(images()))
+    assert tables == alone[:3]
+
+
+def test_pages_and_folders_need_extract_many(client, alone, chart_files, tmp_path):
+    path = tmp_path / "pages.tiff"
+    CHARTS[0].save(path, save_all=True, append_images=CHARTS[1:3])
+    for several in path, chart_files[0].parent, chart_files:
+        with pytest.raises(InputError, match="extract_many"):
+            client.extract(several)
+        assert [table.raw for table in client.extract_many(several)] == [t.raw for t in alone[:3]]
+    assert next(client.extract_many(path)) == replace(alone[0], source=str(path), page=1)
+
+
+def test_a_bad_input_is_refused_before_the_model_is_fetched(tmp_path):
+    client = Simplot(cache_dir=tmp_path, offline=True)
+    with pytest.raises(InputError):
+        client.extract(b"junk")
+    assert isinstance(next(client.extract_many([b"junk"], on_error="return")), InputError)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_timeout_names_the_chart_and_leaves_the_client_usable(client, alone, chart_files):
+    busy = client.extract_many(CHARTS[8:9] * 50)
+    next(busy)
+    with pytest.raises(ExtractionTimeoutError, match=chart_files[0].name):
+        client.extract(chart_files[0], timeout=1e-9)
+    busy.close()
+    assert client.extract(CHARTS[0], timeout=float("inf")) == alone[0]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"reader": "eyes"},
+        {"threads": 0},
+        {"max_patches": 5000},
+        {"max_tokens": None},
+        {"exact": "no"},
+        {"exact": True, "precision": "int8"},
+        {"model": None},
+    ],
+)
+def test_wrong_options_are_refused_at_once(options):
+    with pytest.raises(UsageError, match=next(iter(options))):
+        Simplot(**options)
+
+
+@pytest.mark.parametrize("options", [{"on_error": "skip"}, {"timeout": 0}, {"timeout": "1"}])
+def test_wrong_call_options_are_refused_before_iterating(client, options):
+    with pytest.raises(UsageError, match=next(iter(options))):
+        client.extract_many([], **options)
+
+
+def test_closing_or_dropping_a_client_ends_its_thread(tiny):
+    before = engine_threads()
+    closed, dropped = Simplot(**tiny).load(), Simplot(**tiny).load()
+    assert engine_threads() == before + 2
+    closed.close()
+    del dropped
+    gc.collect()
+    assert engine_threads() == before
+    with pytest.raises(ClosedError):
+        closed.extract(CHARTS[0])
+
+
+def test_clients_tables_and_errors_can_be_pickled(client, alone):
+    error = InputError("why", "file", 2)
+    copy, table, again = pickle.loads(pickle.dumps([client, alone[0], error]))
+    with copy:
+        assert copy.extract(CHARTS[0]) == table
+    assert isinstance(table, Table)
+    assert str(again) == "file, page 2: why"
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="the system has no fork")
+def test_a_busy_client_works_in_a_forked_child(tiny):
+    script = """
+expected = client.extract(chart)
+batch = client.extract_many([chart] * 40)
+next(batch)
+for _ in range(3):
+    if os.fork() == 0:
+        sys.exit(list(client.extract_many([chart] * 3)) != [expected] * 3)
+print([os.wait()[1] for _ in range(3)], list(batch) == [expected] * 39)
+"""
+    assert run_script(tiny, script) == "[0, 0, 0] True\n"
+
+
+def test_a_program_may_exit_in_the_middle_of_a_batch_and_never_imports_torch(tiny):
+    script = """
+batch = client.extract_many([chart] * 99)
+next(batch)
+print("torch" in sys.modules, os.environ["ORT_DISABLE_TELEMETRY"])
+"""
+    assert run_script(tiny, script) == "False 1\n"

@@ -1,0 +1,108 @@
+import csv
+import io
+import json
+import sys
+
+import openpyxl
+import pytest
+
+from simplot import MissingDependencyError, OutputError, Table, UsageError
+
+TABLE = Table(
+    ["Code", "North", "South"],
+    [["007", 1, None], ["Zürich, CH", -2.5, 1e-7]],
+    title="Sales",
+    unit="%",
+    confidence=0.9,
+    warnings=["Take care."],
+    box=(1, 2, 3, 4),
+)
+FORMULAS = [
+    "=SUM(A1)",
+    "+A1",
+    "-1+A1",
+    "@A1",
+    " =A1",
+    "\t=A1",
+    "{=A1}",
+    "x;=A1",
+    "http://a.example",
+]
+
+
+def with_text(text):
+    return Table([text, text], [[text, -1]], title=text, warnings=[text], source=text)
+
+
+def test_csv():
+    assert TABLE.to_csv() == 'Code,North,South\n007,1,\n"Zürich, CH",-2.5,0.0000001\n'
+
+
+def test_markdown():
+    assert TABLE.to_markdown().splitlines() == [
+        "**Sales (%)**",
+        "",
+        "| Code       | North |     South |",
+        "| ---------- | ----: | --------: |",
+        "| 007        |     1 |           |",
+        "| Zürich, CH |  -2.5 | 0.0000001 |",
+    ]
+
+
+def test_json_has_every_field_and_reads_back():
+    assert list(json.loads(TABLE.to_json())) == [
+        *["columns", "rows", "title", "unit", "kind", "confidence", "verified", "warnings"],
+        *["raw", "source", "page", "box", "timings"],
+    ]
+    assert Table.from_json(TABLE.to_json()) == TABLE
+
+
+def test_pandas_keeps_labels_as_text_and_values_as_numbers():
+    frame = Table(["Code", "A", "A"], [["007", 1, None], ["2019", 2, None]], unit="%").to_pandas()
+    assert frame["Code"].tolist() == ["007", "2019"]
+    assert [dtype.kind for dtype in frame.dtypes[1:]] == ["i", "f"]
+    assert frame.attrs["unit"] == "%"
+
+
+def test_without_pandas_the_error_says_what_to_install(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pandas", None)
+    with pytest.raises(MissingDependencyError, match="pip install pandas"):
+        TABLE.to_pandas()
+
+
+@pytest.mark.parametrize("text", FORMULAS)
+@pytest.mark.parametrize("delimiter", ",;")
+def test_no_csv_cell_is_a_formula(text, delimiter):
+    rows = csv.reader(io.StringIO(with_text(text).to_csv()), delimiter=delimiter)
+    cells = [cell.strip() for row in rows for cell in row if cell != "-1"]
+    assert not [cell for cell in cells if cell.startswith(("=", "+", "-", "@"))]
+
+
+def test_a_signed_number_as_a_label_is_left_alone():
+    assert with_text("-5").to_csv() == "-5,-5\n-5,-1\n"
+
+
+@pytest.mark.parametrize("text", FORMULAS)
+def test_xlsx_keeps_text_as_text(text, tmp_path):
+    with_text(text).save(tmp_path / "table.xlsx")
+    book = openpyxl.load_workbook(tmp_path / "table.xlsx")
+    assert list(book.worksheets[0].values) == [(text, text), (text, -1)]
+    cells = [cell for sheet in book for row in sheet for cell in row]
+    assert not [cell for cell in cells if cell.data_type == "f" or cell.hyperlink]
+
+
+def test_markup_in_a_chart_stays_text():
+    table = with_text("<img src=x> [a](b) | \x1b[2J")
+    assert "<img" not in table._repr_html_()
+    assert table._repr_html_().count("&lt;img") == 5
+    assert table.to_markdown().count(r"\<img src=x\> \[a\](b) \|  \[2J") == 4
+
+
+def test_save_chooses_the_format_by_suffix(tmp_path):
+    for name, text in ("a.CSV", TABLE.to_csv()), ("new/a.md", TABLE.to_markdown()):
+        TABLE.save(tmp_path / name)
+        assert (tmp_path / name).read_bytes() == text.encode()
+    with pytest.raises(UsageError, match=r"\.csv"):
+        TABLE.save(tmp_path / "a.png")
+    with pytest.raises(OutputError, match=r"b\.csv"):
+        TABLE.save(tmp_path / "a.CSV" / "b.csv")

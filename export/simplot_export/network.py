@@ -40,6 +40,9 @@ class Ops(Protocol[T]):
     def attend_tokens(self, layer: int, query: T, key: T, value: T) -> T:
         """Append to the layer's cache, then attend causally with `distance_bias`."""
 
+    def likeliest_token(self, x: T, weight: str) -> tuple[T, T]:
+        """The token with the highest logit, and its log-probability. Both are [batch, length]."""
+
 
 def encode(ops: Ops[T], config: Config, patches: T, rows: T, columns: T) -> None:
     """Read patches [batch, patches, values], and store all that the decoder needs of them."""
@@ -58,8 +61,8 @@ def encode(ops: Ops[T], config: Config, patches: T, rows: T, columns: T) -> None
         ops.store_chart(layer, *ops.linear(x, f"{block}.key", f"{block}.value"))
 
 
-def decode(ops: Ops[T], config: Config, tokens: T) -> T:
-    """Tokens [batch, length] to the logits of each one's successor."""
+def decode(ops: Ops[T], config: Config, tokens: T) -> tuple[T, T]:
+    """Tokens [batch, length] to each one's likeliest successor, and its log-probability."""
     stack = config.decoder
     x = ops.embed(tokens, "decoder.token")
     for layer in range(stack.layers):
@@ -70,8 +73,8 @@ def decode(ops: Ops[T], config: Config, tokens: T) -> T:
         (query,) = _enter(ops, stack, x, block, "query")
         x = _leave(ops, x, ops.attend_chart(layer, query), f"{block}.output")
         x = _mlp(ops, stack, x, f"decoder.{layer}.mlp")
-    (logits,) = _enter(ops, stack, x, "decoder", "logits")
-    return logits
+    x = ops.rms_norm(x, "decoder.norm", stack.norm_epsilon)
+    return ops.likeliest_token(x, "decoder.logits")
 
 
 def distance_bias(checkpoint: Checkpoint) -> Floats:

@@ -35,8 +35,7 @@ def _define_encoder(ops: CpuOps) -> None:
 def _define_decoder(ops: CpuOps) -> None:
     graph = ops.graph
     shape: Shape = ["batch", "length"]
-    logits = network.decode(ops, ops.checkpoint.config, graph.input("tokens", np.int64, shape))
-    best = graph.op("ArgMax", logits, axis=2)
-    logprobs = graph.op("GatherElements", graph.op("LogSoftmax", logits), best, axis=2)
-    graph.output(graph.op("Squeeze", best, [2]), "next_tokens", np.int64, shape)
-    graph.output(graph.op("Squeeze", logprobs, [2]), "logprobs", np.float32, shape)
+    tokens = graph.input("tokens", np.int64, shape)
+    next_tokens, logprobs = network.decode(ops, ops.checkpoint.config, tokens)
+    graph.output(next_tokens, "next_tokens", np.int64, shape)
+    graph.output(logprobs, "logprobs", np.float32, shape)

@@ -77,6 +77,15 @@ class CpuOps:
             f"cache.{layer}", shape, [query, key, value], lengths, bias, **options
         )
 
+    def likeliest_token(self, x: Value, weight: str) -> tuple[Value, Value]:
+        logits = self.logits(x, weight)
+        best = self.op("ArgMax", logits, axis=2)
+        logprob = self.op("GatherElements", self.op("LogSoftmax", logits), best, axis=2)
+        return self.op("Squeeze", best, [2]), self.op("Squeeze", logprob, [2])
+
+    def logits(self, x: Value, weight: str) -> Value:
+        return self.linear(x, weight)[0]
+
     def _attend_cache(
         self,
         name: str,

@@ -8,6 +8,7 @@ import math
 from typing import Any
 
 import numpy as np
+from onnx import TensorProto
 
 from simplot_export.checkpoint import Checkpoint
 from simplot_export.graphs.cpu_ops import CpuOps
@@ -15,6 +16,7 @@ from simplot_export.graphs.writer import GraphWriter, Shape, Value
 from simplot_export.quantize import LEVELS, TINY, hadamard, quantize_weight
 
 _ROTATION_BLOCK = 128  # larger blocks cost more and hardly lower the error
+_SHORTLIST = 8  # tokens
 _ZERO = np.uint8(128)  # the fast kernels take unsigned activations
 
 
@@ -46,7 +48,11 @@ class Int8Ops(CpuOps):
         """Centre and scale each channel over the chart's patches."""
         stored = []
         for part, x in ("key", key), ("value", value):
-            low, high = self.op("ReduceMin", x, [1]), self.op("ReduceMax", x, [1])
+            by_channel = self.op("Transpose", x, perm=[0, 2, 1])  # the last axis reduces fastest
+            low, high = (
+                self.op("Reshape", self.op(extreme, by_channel, [2]), [0, 1, -1])
+                for extreme in ("ReduceMin", "ReduceMax")
+            )
             centre = self.op("Mul", self.op("Add", low, high), np.float32(0.5))
             peak = self.op("Add", self.op("Sub", high, centre), TINY)
             unit = self.op("Div", self.op("Sub", x, centre), peak)
@@ -91,6 +97,15 @@ class Int8Ops(CpuOps):
             2, "Split", self._split_heads(both), axis=3, num_outputs=2
         )
         return op("Reshape", op("Add", *parts), [0, 0, -1])
+
+    def logits(self, x: Value, weight: str) -> Value:
+        """The highest are redone in floats: this product errs as much as all others together."""
+        op, rough = self.op, super().logits(x, weight)
+        _, shortlist = self.graph.op_with_outputs(2, "TopK", rough, [_SHORTLIST])
+        rows = op("Gather", self.checkpoint[weight].astype(np.float16), shortlist)
+        products = op("Mul", op("Cast", rows, to=TensorProto.FLOAT), op("Unsqueeze", x, [2]))
+        precise = op("ReduceSum", products, [3], keepdims=0)
+        return op("ScatterElements", rough, shortlist, precise, axis=2)
 
     def _rotate(self, x: Value, width: int, block: int) -> Value:
         if block not in self._rotations:

@@ -37,9 +37,7 @@ def _read_series(cells: list[str], problems: Problems) -> list[Number | None]:
         if not number and not is_missing(cell):
             problems.add("Cells that are not numbers were left empty", quote(cell))
         elif mark == "," and is_ambiguous(cell):
-            problems.add(
-                "Numbers were read with a decimal comma, like their neighbours", quote(cell)
-            )
+            problems.add("Numbers were read with a decimal comma, as others are", quote(cell))
     return numbers
 
 

@@ -55,16 +55,20 @@ def race(charts: list[Path], optimum_python: str, export: Path) -> dict[str, lis
     return {name: found[1:] for name, found in readings.items()}
 
 
+def agrees(reading: Reading, reference: Reading) -> bool:
+    """Where the reference stopped at its limit, only that much can be compared."""
+    if len(reference["tokens"]) == PEER_MAX_TOKENS:
+        return reading["text"].startswith(reference["text"])
+    return reading["text"] == reference["text"]
+
+
 def summarise(readings: dict[str, list[Reading]]) -> Table:
     peer = np.mean([reading["seconds"] for reading in readings["optimum-onnx"]])
     rows = []
     for name, found in readings.items():
         seconds = [reading["seconds"] for reading in found]
         stages = [np.mean([reading["stages"][stage] for reading in found]) for stage in STAGES]
-        same = sum(
-            reading["text"] == reference["text"]
-            for reading, reference in zip(found, readings["transformers"], strict=True)
-        )
+        same = sum(map(agrees, found, readings["transformers"]))
         times = [np.mean(seconds), *np.percentile(seconds, [50, 95]), *stages]
         rows.append(
             [

@@ -37,14 +37,14 @@ def read_all(charts: list[LabelledChart], options: dict[str, object]) -> tuple[l
         return tables, (time.perf_counter() - started) / len(charts)
 
 
-def main() -> None:
+def main(default_options: list[str], report: str) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="holds png/ and tables/")
     parser.add_argument("--chartqa", action="store_true", help="also weight by ChartQA's sources")
     parser.add_argument(
         "--options",
         nargs="+",
-        default=['{"exact": true}', '{"reader": "model"}'],
+        default=default_options,
         help="JSON arguments of each Simplot to score",
     )
     parser.add_argument("--output", type=Path, default=Path("build/benchmarks"))
@@ -65,9 +65,9 @@ def main() -> None:
             figures = [*mean_scores(scores, weights), seconds]
             rows.append([options, name, *(f"{figure:.2f}" for figure in figures)])
     arguments.output.mkdir(parents=True, exist_ok=True)
-    (arguments.output / "accuracy.json").write_text(json.dumps(read))
+    (arguments.output / report).write_text(json.dumps(read))
     print(Table(["Options", "Weighted", "RD-F1", "RMS-F1", "Value F1", "s a chart"], rows))
 
 
 if __name__ == "__main__":
-    main()
+    main(['{"exact": true}', '{"reader": "model"}'], "accuracy.json")

@@ -28,7 +28,7 @@ Reader = Callable[[str], Reading]
 def simplot_reader(**options: Any) -> Reader:
     from simplot import Simplot
 
-    client = Simplot(reader="model", **options).load()
+    client = Simplot(reader="model", device="cpu", **options).load()
 
     def read(path: str) -> Reading:
         table = client.extract(path)

@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 from contextlib import ExitStack
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -32,7 +33,7 @@ def race(charts: list[Path], optimum_python: str, export: Path) -> dict[str, lis
     if not (export / "config.json").exists():
         subprocess.run([optimum_python, script, "export", export], check=True)
     for exact in False, True:
-        Simplot(exact=exact).fetch()
+        Simplot(exact=exact, device="cpu").fetch()
     readings: dict[str, list[Reading]] = {name: [] for name in NAMES}
     with ExitStack() as stack:
         workers = {}
@@ -56,10 +57,13 @@ def race(charts: list[Path], optimum_python: str, export: Path) -> dict[str, lis
 
 
 def agrees(reading: Reading, reference: Reading) -> bool:
-    """Where the reference stopped at its limit, only that much can be compared."""
-    if len(reference["tokens"]) == PEER_MAX_TOKENS:
-        return reading["text"].startswith(reference["text"])
     return reading["text"] == reference["text"]
+
+
+def finished(readings: dict[str, list[Reading]]) -> dict[str, list[Reading]]:
+    """Without the charts on which the peers ran to their limit, where Simplot does other work."""
+    keep = [len(reading["tokens"]) < PEER_MAX_TOKENS for reading in readings["transformers"]]
+    return {name: list(compress(found, keep)) for name, found in readings.items()}
 
 
 def summarise(readings: dict[str, list[Reading]]) -> Table:
@@ -100,6 +104,8 @@ def main() -> None:
         f"{len(charts)} charts of {np.mean(lengths):.0f} tokens on average; "
         f"{lengths.count(PEER_MAX_TOKENS)} reached the peers' limit of {PEER_MAX_TOKENS}."
     )
+    if 0 < lengths.count(PEER_MAX_TOKENS) < len(lengths):
+        print(f"\nWithout those:\n\n{summarise(finished(readings))}")
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 
 from simplot import Simplot
+from simplot.parsing.loops import LoopDetector
 from tiny_model import bars, write_checkpoint
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -23,13 +24,21 @@ def checkpoint(tmp_path_factory):
 @pytest.fixture(scope="session")
 def tiny(checkpoint, tmp_path_factory):
     """The arguments of a client that runs the tiny model."""
-    return {"model": checkpoint, "cache_dir": tmp_path_factory.mktemp("cache"), "offline": True}
+    cache = tmp_path_factory.mktemp("cache")
+    return {"model": checkpoint, "cache_dir": cache, "offline": True, "device": "cpu"}
 
 
 @pytest.fixture(scope="session")
 def client(tiny):
     with Simplot(**tiny) as client:
         yield client
+
+
+@pytest.fixture
+def endless(tmp_path, monkeypatch):
+    """A checkpoint that writes until `max_tokens` stops it."""
+    monkeypatch.setattr(LoopDetector, "add", lambda self, token: None)
+    return write_checkpoint(tmp_path / "endless", end_weight=0)
 
 
 @pytest.fixture

@@ -48,6 +48,7 @@ def hub(checkpoint):
 
 def fetch(model, cache, environment=None):
     command = [sys.executable, "-m", "simplot", "fetch", "--model", model, "--cache-dir", cache]
+    command += ["--device", "cpu"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     return subprocess.Popen(command, env=environment, text=True, **pipes)
 
@@ -74,7 +75,7 @@ def test_processes_that_start_together_build_once(checkpoint, tmp_path):
     outputs = [process.communicate() for process in [fetch(checkpoint, tmp_path) for _ in range(3)]]
     assert len({folder for folder, _ in outputs}) == 1
     assert sum("Preparing" in progress for _, progress in outputs) == 1
-    assert Simplot(checkpoint, cache_dir=tmp_path).extract(bars(0)).rows
+    assert Simplot(checkpoint, cache_dir=tmp_path, device="cpu").extract(bars(0)).rows
 
 
 def test_a_build_that_was_killed_is_redone(checkpoint, client, tmp_path):
@@ -82,17 +83,21 @@ def test_a_build_that_was_killed_is_redone(checkpoint, client, tmp_path):
 import os, sys, simplot
 from simplot_export.graphs import build
 build._define_decoder = lambda ops: os._exit(9)
-simplot.Simplot(sys.argv[1], cache_dir=sys.argv[2]).fetch()
+simplot.Simplot(sys.argv[1], cache_dir=sys.argv[2], device="cpu").fetch()
 """
     assert subprocess.run([sys.executable, "-c", script, checkpoint, tmp_path]).returncode == 9
     assert list(tmp_path.rglob("encoder.onnx"))
-    assert Simplot(checkpoint, cache_dir=tmp_path).extract(bars(0)) == client.extract(bars(0))
+    assert Simplot(checkpoint, cache_dir=tmp_path, device="cpu").extract(bars(0)) == client.extract(
+        bars(0)
+    )
 
 
 @pytest.mark.parametrize("name", ["decoder.data", "simplot.json", "tokenizer.json"])
 def test_a_damaged_cache_is_rebuilt(name, checkpoint, client, tmp_path):
-    (Simplot(checkpoint, cache_dir=tmp_path).fetch() / name).write_bytes(b"")
-    assert Simplot(checkpoint, cache_dir=tmp_path).extract(bars(0)) == client.extract(bars(0))
+    (Simplot(checkpoint, cache_dir=tmp_path, device="cpu").fetch() / name).write_bytes(b"")
+    assert Simplot(checkpoint, cache_dir=tmp_path, device="cpu").extract(bars(0)) == client.extract(
+        bars(0)
+    )
 
 
 def test_new_weights_in_the_same_folder_are_noticed(tmp_path):

@@ -15,7 +15,7 @@ from tiny_model import bars
 @pytest.fixture
 def simplot(tiny):
     def run(*arguments, **options):
-        model = ["--model", tiny["model"], "--cache-dir", tiny["cache_dir"]]
+        model = ["--model", tiny["model"], "--cache-dir", tiny["cache_dir"], "--device", "cpu"]
         arguments = [str(argument) for argument in (*arguments, *model)]
         return CliRunner().invoke(main, arguments, catch_exceptions=False, **options)
 
@@ -112,3 +112,25 @@ def test_eval_counts_a_failure_as_zero_and_names_strays(simplot, chart_files, ta
     assert result.exit_code == 1
     assert "stray.csv" in result.stderr
     assert "66.67" in simplot("eval", tmp_path).stdout
+
+
+def test_export_then_extract(simplot, chart_files, tables, tmp_path):
+    assert simplot("export", "-o", tmp_path / "out").stdout == f"{tmp_path / 'out'}\n"
+    arguments = ["extract", str(chart_files[0]), "--model", str(tmp_path / "out")]
+    assert CliRunner().invoke(main, arguments).stdout == tables[0].to_markdown()
+
+
+@pytest.mark.parametrize("backend", ["onnxruntime", "torch"])
+def test_a_synthetic_benchmark_forces_its_lengths_and_says_what_it_is(simplot, backend):
+    options = ["--synthetic", "--shape", "tiny", "--runs", 2, "--in-flight", 3, "--format", "json"]
+    figures = json.loads(simplot("bench", "--backend", backend, *options).stdout)
+    assert "seeded weights" in figures["synthetic"]
+    assert (figures["backend"], figures["latency"]["tokens"]) == (backend, 128)
+    assert [load["in_flight"] for load in figures["throughput"]] == [3]
+
+
+def test_a_benchmark_on_files(simplot, chart_files):
+    report = simplot("bench", chart_files[0].parent, "--runs", 3).stdout
+    assert report.startswith("onnxruntime on cpu")
+    assert "3 charts of" in report
+    assert "| 4  " in report

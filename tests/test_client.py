@@ -29,7 +29,7 @@ def engine_threads():
 def run_script(tiny, script):
     setup = (
         "import os, sys; from simplot import Simplot; from PIL import Image\n"
-        "client = Simplot(sys.argv[1], cache_dir=sys.argv[2], threads=2)\n"
+        "client = Simplot(sys.argv[1], cache_dir=sys.argv[2], threads=2, device='cpu')\n"
         "chart = Image.radial_gradient('L')\n"
     )
     command = [sys.executable, "-c", setup + script, tiny["model"], tiny["cache_dir"]]
@@ -121,6 +121,7 @@ def test_a_timeout_names_the_chart_and_leaves_the_client_usable(client, alone, c
     [
         {"reader": "eyes"},
         {"threads": 0},
+        {"device": "cuda:x"},
         {"max_patches": 5000},
         {"max_tokens": None},
         {"exact": "no"},

@@ -11,7 +11,7 @@ from simplot.backends.onnx_cpu import OnnxCpuBackend
 from simplot.images.header import DEPLOT_PROMPT, with_header
 from simplot.images.patches import cut_patches
 from simplot_export.quantize import hadamard, quantize_weight
-from tiny_model import MAX_PATCHES, VOCABULARY, bars, tokens_of, write_checkpoint
+from tiny_model import MAX_PATCHES, VOCABULARY, bars, tokens_of
 
 TOKENS = np.random.default_rng(0).integers(2, VOCABULARY, 300)  # past the first cache's size
 
@@ -21,7 +21,7 @@ def patches_of(image):
 
 
 def backend_for(tiny, precision):
-    return OnnxCpuBackend(Simplot(**tiny, precision=precision).fetch(), MAX_PATCHES, threads=2)
+    return OnnxCpuBackend(Simplot(**tiny, precision=precision).fetch(), MAX_PATCHES, 2, slots=4)
 
 
 def force(backend, batch=1, length=1):
@@ -63,12 +63,11 @@ def test_exact_gives_the_greedy_tokens_of_transformers(tiny):
     assert ours == [reference.generate(tiny["model"], chart, MAX_PATCHES, 60) for chart in charts]
 
 
-def test_a_table_is_read_past_512_tokens(tiny, tmp_path):
-    model = write_checkpoint(tmp_path, seed=1, end_weight=0)
-    with Simplot(**tiny | {"model": model}, exact=True, max_tokens=600) as client:
+def test_a_table_is_read_past_512_tokens(tiny, endless):
+    with Simplot(**tiny | {"model": endless}, exact=True, max_tokens=600) as client:
         tokens = tokens_of(client.extract(bars(2)))
     assert len(tokens) == 600
-    assert tokens == reference.generate(model, bars(2), MAX_PATCHES, 600)
+    assert tokens == reference.generate(endless, bars(2), MAX_PATCHES, 600)
 
 
 def test_int8_gives_the_same_bits_alone_in_a_draft_in_a_batch_and_after_a_move(tiny):

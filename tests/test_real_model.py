@@ -14,7 +14,7 @@ pytestmark = pytest.mark.weights
 
 @pytest.fixture(scope="module")
 def deplot():
-    with Simplot() as client:
+    with Simplot(device="cpu") as client:
         yield client
 
 
@@ -56,5 +56,5 @@ def test_exact_gives_the_tokens_of_transformers(example_chart):
     image = Image.open(example_chart).convert("RGB")
     tokens = reference.generate(MODEL, image, 2048, 512, REVISION)
     expected = AutoTokenizer.from_pretrained(MODEL, revision=REVISION).decode(tokens)
-    with Simplot(exact=True) as client:
+    with Simplot(exact=True, device="cpu") as client:
         assert client.extract(image).raw == expected.strip()

@@ -24,6 +24,7 @@ class Checkpoint:
 
     def __init__(self, weights: Path, config: Path) -> None:
         self._file = weights
+        self.config_file = config
         try:
             self.config = Config.from_transformers(json.loads(config.read_bytes()))
         except KeyError as error:

@@ -9,6 +9,8 @@ from simplot_export.config import Config, Stack
 
 T = TypeVar("T")
 
+HIDDEN = -30_000.0  # added to a score, it leaves no attention, and is still finite in fp16
+
 
 class Ops(Protocol[T]):
     """Operations on [batch, length, width] values. A `str` names a weight in the checkpoint.
@@ -32,10 +34,11 @@ class Ops(Protocol[T]):
     def attend_patches(self, query: T, key: T, value: T) -> T:
         """Every patch attends to every patch of its chart."""
 
-    def store_chart(self, layer: int, key: T, value: T) -> None:
-        """Keep a decoder layer's view of the chart for `attend_chart`."""
+    def store_chart(self, chart: T) -> None:
+        """Keep the encoder's output for `attend_chart`, in whichever form is quickest to read."""
 
-    def attend_chart(self, layer: int, query: T) -> T: ...
+    def attend_chart(self, layer: int, query: T) -> T:
+        """Attend to the keys and values that `chart_projections` make of the stored chart."""
 
     def attend_tokens(self, layer: int, query: T, key: T, value: T) -> T:
         """Append to the layer's cache, then attend causally with `distance_bias`."""
@@ -55,10 +58,7 @@ def encode(ops: Ops[T], config: Config, patches: T, rows: T, columns: T) -> None
         query, key, value = _enter(ops, stack, x, block, "query", "key", "value")
         x = _leave(ops, x, ops.attend_patches(query, key, value), f"{block}.output")
         x = _mlp(ops, stack, x, f"encoder.{layer}.mlp")
-    x = ops.rms_norm(x, "encoder.norm", stack.norm_epsilon)
-    for layer in range(config.decoder.layers):
-        block = f"decoder.{layer}.cross"
-        ops.store_chart(layer, *ops.linear(x, f"{block}.key", f"{block}.value"))
+    ops.store_chart(ops.rms_norm(x, "encoder.norm", stack.norm_epsilon))
 
 
 def decode(ops: Ops[T], config: Config, tokens: T) -> tuple[T, T]:
@@ -77,6 +77,10 @@ def decode(ops: Ops[T], config: Config, tokens: T) -> tuple[T, T]:
     return ops.likeliest_token(x, "decoder.logits")
 
 
+def chart_projections(layer: int) -> tuple[str, str]:
+    return f"decoder.{layer}.cross.key", f"decoder.{layer}.cross.value"
+
+
 def distance_bias(checkpoint: Checkpoint) -> Floats:
     """T5's position bias as [heads, distance]. The last column serves all longer distances."""
     config = checkpoint.config
@@ -87,6 +91,11 @@ def distance_bias(checkpoint: Checkpoint) -> Floats:
     far = near + (growth * (config.bias_buckets - near)).astype(int)
     bucket = np.where(distance < near, distance, np.minimum(far, config.bias_buckets - 1))
     return np.ascontiguousarray(checkpoint["decoder.position_bias"][bucket].T)
+
+
+def causal_bias(checkpoint: Checkpoint) -> Floats:
+    """`distance_bias` after one more column, which hides a token from those before it."""
+    return np.pad(distance_bias(checkpoint), [(0, 0), (1, 0)], constant_values=HIDDEN)
 
 
 def _mlp(ops: Ops[T], stack: Stack, x: T, block: str) -> T:

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from simplot.errors import (
     ClosedError,
+    DeviceError,
     ExtractionError,
     ExtractionTimeoutError,
     InputError,
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "ClosedError",
+    "DeviceError",
     "ExtractionError",
     "ExtractionTimeoutError",
     "InputError",

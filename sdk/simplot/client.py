@@ -10,6 +10,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self, cast, overload
 
+from simplot.backends.plans import Plan
 from simplot.backends.selection import prepare_model
 from simplot.errors import (
     ClosedError,
@@ -19,6 +20,7 @@ from simplot.errors import (
     SimplotError,
     UsageError,
 )
+from simplot.exporting import export
 from simplot.futures import settle
 from simplot.images.sources import ImageInput, Page, is_folder, is_single_input, pages
 from simplot.runtime import Runtime
@@ -46,11 +48,12 @@ class Simplot:
         max_patches: int | None = None,
         max_tokens: int = 4096,
         threads: int | None = None,
+        slots: int | None = None,
         cache_dir: str | os.PathLike[str] | None = None,
         offline: bool | None = None,
         progress: bool = True,
     ) -> None:
-        self._settings = Settings(
+        self.settings = Settings(
             model=model,
             reader=reader,
             exact=exact,
@@ -60,6 +63,7 @@ class Simplot:
             max_patches=max_patches,
             max_tokens=max_tokens,
             threads=threads,
+            slots=slots,
             cache_dir=cache_dir_or_default(cache_dir),
             offline=offline_or_default(offline),
             progress=progress,
@@ -106,7 +110,20 @@ class Simplot:
 
     def fetch(self) -> Path:
         """Download and build the model without loading it. Gives its folder in the cache."""
-        return prepare_model(self._settings).folder
+        return prepare_model(self.settings).folder
+
+    def export(
+        self, folder: str | os.PathLike[str], *, target: str = "cpu", onnx_only: bool = False
+    ) -> Path:
+        """Write the model for one runtime to a new or empty folder, for `Simplot(folder)`."""
+        path = Path(folder).expanduser().absolute()
+        export(self.settings, path, target, onnx_only)
+        return path
+
+    @property
+    def plan(self) -> Plan:
+        """The backend, device and precision that were chosen. Loads the model."""
+        return self._runtime().load().plan
 
     def load(self) -> Self:
         """Get the model ready now, so that the first chart does not wait for it."""
@@ -133,7 +150,7 @@ class Simplot:
             raise ClosedError
         process = os.getpid()
         if process not in self._runtimes:
-            runtime = self._runtimes.setdefault(process, Runtime(self._settings))
+            runtime = self._runtimes.setdefault(process, Runtime(self.settings))
             weakref.finalize(self, runtime.close)  # also runs at exit
         return self._runtimes[process]
 

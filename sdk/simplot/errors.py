@@ -44,6 +44,10 @@ class ModelError(SimplotError):
     """The model could not be fetched, built or loaded."""
 
 
+class DeviceError(ModelError):
+    """The device or backend that was asked for cannot run here. The message says what to do."""
+
+
 class MissingDependencyError(SimplotError, ImportError):
     """An optional package is needed. The message says how to install it."""
 

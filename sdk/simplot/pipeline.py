@@ -3,18 +3,15 @@
 import time
 from concurrent.futures import Future
 from dataclasses import replace
-from functools import partial
 
 from PIL import Image
 
-from simplot.backends.selection import load_backend, prepare_model
+from simplot.backends.selection import load_fastest
 from simplot.engine.drafts import NgramDrafter
 from simplot.engine.engine import Engine
 from simplot.engine.sequence import Generation, Request
-from simplot.errors import UsageError
 from simplot.futures import then
 from simplot.images.header import with_header
-from simplot.images.patches import cut_patches
 from simplot.models.vocabulary import Vocabulary
 from simplot.parsing.generation import table_from
 from simplot.parsing.loops import LoopDetector
@@ -27,33 +24,36 @@ class Pipeline:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._model = model = prepare_model(settings)
-        self._max_patches = settings.max_patches or model.max_patches
-        if self._max_patches > model.config.grid_limit:
-            raise UsageError(f"this model takes at most {model.config.grid_limit} patches")
-        self._vocabulary = Vocabulary(model.tokenizer)
-        backend = load_backend(settings, model, self._max_patches)
-        self._engine = Engine(backend, model.config.start_token, model.config.end_token)
-        self.slots = backend.slots
+        self.plan, self.model, self._backend, self.max_patches = load_fastest(settings)
+        self.slots = self._backend.slots
+        self._piece = Vocabulary(self.model.tokenizer).piece
+        config = self.model.config
+        self._engine = Engine(self._backend, config.start_token, config.end_token)
 
     def submit(self, image: Image.Image) -> Future[Table]:
-        """Prepare an RGB image on this thread, and queue it for the engine's."""
+        return then(self.generate(image), lambda done: self.parse(done.result()))
+
+    def generate(self, image: Image.Image, length: int | None = None) -> Future[Generation]:
+        """Prepare an RGB image on this thread, and queue it for the engine's.
+
+        A `length` is for timing: it replaces `max_tokens`, with no drafts and no loop check.
+        """
         started = time.perf_counter()
+        chart = self._backend.prepare(with_header(image, self.model.prompt), self.max_patches)
         request = Request(
-            cut_patches(with_header(image, self._model.prompt), self._max_patches),
-            self._settings.max_tokens,
-            drafter=None if self._settings.exact else NgramDrafter(self._vocabulary.piece),
-            loop_check=LoopDetector(self._vocabulary.piece).add,
+            chart,
+            length or self._settings.max_tokens,
+            drafter=None if length or self._settings.exact else NgramDrafter(self._piece),
+            loop_check=None if length else LoopDetector(self._piece).add,
+            timings={"preprocess": time.perf_counter() - started},
         )
-        timings = {"preprocess": time.perf_counter() - started}
-        return then(self._engine.submit(request), partial(self._parse, timings))
+        return self._engine.submit(request)
+
+    def parse(self, generation: Generation) -> Table:
+        started = time.perf_counter()
+        pieces = [self._piece(token) for token in generation.tokens]
+        table = table_from(pieces, generation.logprobs, generation.ending)
+        return replace(table, timings=generation.timings | {"parse": time.perf_counter() - started})
 
     def close(self) -> None:
         self._engine.close()
-
-    def _parse(self, timings: dict[str, float], done: Future[Generation]) -> Table:
-        generation, started = done.result(), time.perf_counter()
-        pieces = [self._vocabulary.piece(token) for token in generation.tokens]
-        table = table_from(pieces, generation.logprobs, generation.ending)
-        timings |= generation.timings | {"parse": time.perf_counter() - started}
-        return replace(table, timings=timings)

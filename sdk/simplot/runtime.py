@@ -3,7 +3,7 @@
 import os
 import threading
 import time
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
 
@@ -13,6 +13,7 @@ from simplot.images.sources import Page
 from simplot.pipeline import Pipeline
 from simplot.settings import Settings
 from simplot.table import Table
+from simplot.workers import Workers
 
 
 class Runtime:
@@ -21,7 +22,7 @@ class Runtime:
         self._process = os.getpid()
         self._lock = threading.Lock()
         self._pipeline: Pipeline | None = None
-        self._workers = ThreadPoolExecutor(2, "simplot-preprocess")
+        self._workers = Workers()
         self._closed = False
 
     @property
@@ -50,7 +51,7 @@ class Runtime:
     def submit_to_worker(self, page: Page) -> Future[Table]:
         if self._pipeline is None:  # a download belongs on a thread that Ctrl-C can stop
             return self.submit(page)
-        return then(self._workers.submit(self.submit, page), Future.result)
+        return self._workers.start(partial(self.submit, page))
 
     def close(self) -> None:
         if os.getpid() != self._process:  # a fork copied this object, but none of its threads

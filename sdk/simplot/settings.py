@@ -1,6 +1,7 @@
 """The client's options, checked in one place for the SDK and the CLI."""
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,11 +11,22 @@ DEFAULT_MODEL = "google/deplot"
 MAX_PATCHES = 4096  # the rows of the model's position tables
 CHOICES = {
     "reader": ("auto", "model"),
-    "device": ("auto", "cpu"),
-    "backend": ("auto", "onnxruntime"),
-    "precision": ("auto", "int8", "fp32"),
+    "backend": ("auto", "onnxruntime", "torch", "tensorrt"),
+    "precision": ("auto", "int8", "fp16", "fp32"),
 }
-_RANGES = {"max_patches": (1, MAX_PATCHES), "max_tokens": (1, 16_384), "threads": (1, 1024)}
+# What a model can be built for, with its precisions. The first is the usual one.
+TARGETS = {
+    "cpu": ("int8", "fp32"),
+    "cuda": ("fp16", "fp32"),
+    "tensorrt": ("fp16", "fp32"),
+    "torch": ("fp16", "fp32"),
+}
+_RANGES = {
+    "max_patches": (1, MAX_PATCHES),
+    "max_tokens": (1, 16_384),
+    "threads": (1, 1024),
+    "slots": (1, 256),
+}
 
 
 @dataclass(frozen=True)
@@ -28,6 +40,7 @@ class Settings:
     max_patches: int | None
     max_tokens: int
     threads: int | None
+    slots: int | None
     cache_dir: Path | None
     offline: bool
     progress: bool
@@ -35,6 +48,10 @@ class Settings:
     def __post_init__(self) -> None:
         if not isinstance(self.model, str | os.PathLike) or not os.fspath(self.model):
             raise UsageError(f"model must be a hub name or a path, not {self.model!r}")
+        if not (
+            isinstance(self.device, str) and re.fullmatch("auto|cpu|cuda(:[0-9]+)?", self.device)
+        ):
+            raise UsageError(f"device must be auto, cpu, cuda or cuda:N, not {self.device!r}")
         for name, choices in CHOICES.items():
             if (value := getattr(self, name)) not in choices:
                 raise UsageError(f"{name} must be one of {', '.join(choices)}, not {value!r}")

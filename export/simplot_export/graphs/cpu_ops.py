@@ -8,7 +8,7 @@ from onnx import TensorProto
 
 from simplot_export.checkpoint import Checkpoint
 from simplot_export.graphs.writer import GraphWriter, Shape, Value
-from simplot_export.network import distance_bias
+from simplot_export.network import chart_projections, distance_bias
 
 
 class CpuOps:
@@ -18,6 +18,7 @@ class CpuOps:
     """
 
     opset = 23
+    dtype: type[np.generic] = np.float32
     cache_dtype: type[np.generic] = np.float32
 
     def __init__(self, graph: GraphWriter, checkpoint: Checkpoint) -> None:
@@ -51,7 +52,11 @@ class CpuOps:
             "com.microsoft.MultiHeadAttention", query, key, value, num_heads=heads, scale=1.0
         )
 
-    def store_chart(self, layer: int, key: Value, value: Value) -> None:
+    def store_chart(self, chart: Value) -> None:
+        for layer in range(self.decoder.layers):
+            self.store_layer(layer, *self.linear(chart, *chart_projections(layer)))
+
+    def store_layer(self, layer: int, key: Value, value: Value) -> None:
         shape = self._cache_shape("patches", self.decoder.head_size)
         for part, x in ("key", key), ("value", value):
             by_head = self.op("Transpose", self._split_heads(x), perm=[0, 2, 1, 3])

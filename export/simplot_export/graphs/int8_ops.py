@@ -44,7 +44,7 @@ class Int8Ops(CpuOps):
             products.append(self.op("Mul", product, peaks))
         return products
 
-    def store_chart(self, layer: int, key: Value, value: Value) -> None:
+    def store_layer(self, layer: int, key: Value, value: Value) -> None:
         """Centre and scale each channel over the chart's patches."""
         stored = []
         for part, x in ("key", key), ("value", value):
@@ -60,7 +60,7 @@ class Int8Ops(CpuOps):
             self.graph.output(peak, f"chart.{layer}.{part}_peak", np.float32, self._channels)
             if part == "value":  # the keys' centre moves all scores alike, which softmax ignores
                 self.graph.output(centre, f"chart.{layer}.centre", np.float32, self._channels)
-        super().store_chart(layer, *stored)
+        super().store_layer(layer, *stored)
 
     def attend_chart(self, layer: int, query: Value, **options: Any) -> Value:
         # The kernel shares its scales across the batch, so each chart's own are applied around it.

@@ -11,16 +11,15 @@ from onnx import helper, numpy_helper
 Value = str
 Shape = list[int | str]
 
-_IR_VERSION = 10
 _PAGE = 4096  # larger tensors go to the data file, page-aligned so that they can be mapped
 
 
 class GraphWriter:
-    def __init__(self, path: Path, opset: int) -> None:
+    def __init__(self, path: Path) -> None:
         self._path = path
         self._data = path.with_suffix(".data")
         self._data.write_bytes(b"")
-        self._opsets = {"": opset}
+        self._domains = {""}
         self._graph = onnx.GraphProto(name=path.stem)
         self._small_constants: dict[tuple[Any, ...], Value] = {}
         self._output_names: dict[Value, str] = {}
@@ -67,7 +66,7 @@ class GraphWriter:
         An input is a value, "" to leave it out, or an array, list or number to hold constant.
         """
         domain, _, operator = kind.rpartition(".")
-        self._opsets.setdefault(domain, 1)
+        self._domains.add(domain)
         name = f"{operator}_{len(self._graph.node)}"
         values = [x if isinstance(x, str) else self.constant(np.asarray(x)) for x in inputs]
         outputs = [f"{name}.{index}" for index in range(count)]
@@ -75,13 +74,16 @@ class GraphWriter:
         self._graph.node.append(node)
         return outputs
 
-    def save(self) -> None:
+    def save(self, opset: int) -> None:
         for node in self._graph.node:
             for values in node.input, node.output:
                 values[:] = [self._output_names.get(value, value) for value in values]
-        opsets = [helper.make_opsetid(*opset) for opset in self._opsets.items()]
+        opsets = [helper.make_opsetid(name, 1 if name else opset) for name in sorted(self._domains)]
         model = helper.make_model(
-            self._graph, opset_imports=opsets, ir_version=_IR_VERSION, producer_name="simplot"
+            self._graph,
+            opset_imports=opsets,
+            ir_version=helper.find_min_ir_version_for(opsets[:1]),
+            producer_name="simplot",
         )
         onnx.save(model, self._path)
 

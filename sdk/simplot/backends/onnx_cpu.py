@@ -6,21 +6,23 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
-from simplot.backends.ort import onnxruntime
+from simplot.backends.ort import onnxruntime, session_options
 from simplot.engine.backend import Integers, Prediction
-from simplot.images.patches import Patches
+from simplot.images.patches import Patches, cut_patches
 
+_SLOTS = 4  # more save a few percent, and each delays the others by an encoder run
 _DRAFT_LIMIT = 15
 _FIRST_CAPACITY = 256  # tokens; the cache doubles when a table outgrows it
 _DTYPES = {"tensor(float)": np.float32, "tensor(int8)": np.int8}
 
 
 class OnnxCpuBackend:
-    slots = 4  # more save a few percent, and each delays the others by an encoder run
     encode_batch = 1  # one chart already keeps every core busy
 
-    def __init__(self, folder: Path, max_patches: int, threads: int) -> None:
+    def __init__(self, folder: Path, max_patches: int, threads: int, slots: int | None) -> None:
+        self.slots = slots or _SLOTS
         self._encoder = _session(folder / "encoder.onnx", threads, spin_after_run=False)
         self._decoder = _session(folder / "decoder.onnx", threads, spin_after_run=True)
         self._capacity = _FIRST_CAPACITY
@@ -35,6 +37,9 @@ class OnnxCpuBackend:
         self._patch_counts = np.zeros(self.slots, np.int64)
         self._state["patch_counts"] = self._patch_counts
         self._bindings: dict[int, Any] = {}
+
+    def prepare(self, page: Image.Image, budget: int) -> Patches:
+        return cut_patches(page, budget)
 
     def draft_limit(self, batch: int) -> int:
         # A batch already shares the cost of reading the weights, which is all that a draft saves.
@@ -92,9 +97,7 @@ class OnnxCpuBackend:
 
 
 def _session(path: Path, threads: int, spin_after_run: bool) -> Any:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    options.log_severity_level = 4  # errors reach the caller as exceptions
+    options = session_options(threads)
     # The graphs are written fused, and a rewrite could change the order of a sum.
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.enable_mem_pattern = False  # it would keep a plan for every shape seen

@@ -1,27 +1,88 @@
-"""Chooses the backend and the precision for the settings."""
+"""Loads the fastest backend that works."""
 
+import logging
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from simplot.backends.parity import check_parity
+from simplot.backends.plans import Plan, has_nvidia_driver, obstacle, plans_for
 from simplot.engine.backend import Backend
-from simplot.errors import ModelError
-from simplot.models.built import BuiltModel
-from simplot.models.cache import cached_model
+from simplot.errors import DeviceError, ModelError, UsageError
+from simplot.models.built import BuiltModel, read_exported
+from simplot.models.cache import cache_root, cached_model
 from simplot.settings import Settings
+from simplot.workers import cores
+
+logger = logging.getLogger("simplot")
+
+
+class Loaded(NamedTuple):
+    plan: Plan
+    model: BuiltModel
+    backend: Backend[Any]
+    max_patches: int
 
 
 def prepare_model(settings: Settings) -> BuiltModel:
-    precision = settings.precision
-    if precision == "auto":
-        precision = "fp32" if settings.exact else "int8"
-    return cached_model(settings, precision)
+    """The files of the plan that would be tried first."""
+    exported = read_exported(settings.model)
+    plans = plans_for(settings, exported.variant if exported else None)
+    plan = next((plan for plan in plans if not obstacle(plan)), None)
+    if plan is None:
+        raise _nothing_runs({plan: str(obstacle(plan)) for plan in plans})
+    return exported or cached_model(settings, plan.target, plan.precision)
 
 
-def load_backend(settings: Settings, model: BuiltModel, max_patches: int) -> Backend:
-    from loky import cpu_count
+def load_fastest(settings: Settings) -> Loaded:
+    exported = read_exported(settings.model)
+    passed_over: dict[Plan, str] = {}
+    plans = plans_for(settings, exported.variant if exported else None)
+    for plan in plans:
+        if reason := obstacle(plan):
+            passed_over[plan] = reason
+            continue
+        model = exported or cached_model(settings, plan.target, plan.precision)
+        try:
+            loaded = load(plan, model, settings, cache_root(settings) / "engines")
+        except ModelError as error:
+            if plan.device == "cpu":
+                raise
+            # Only its text is kept: its traceback would hold on to the GPU's memory.
+            passed_over[plan] = error.reason
+            logger.warning("%s", error)
+            continue
+        if plan.device == "cpu" and passed_over and has_nvidia_driver():
+            logger.info("Running on the CPU. %s", _nothing_runs(passed_over))
+        return loaded
+    raise _nothing_runs(passed_over)
 
-    from simplot.backends.onnx_cpu import OnnxCpuBackend
 
-    # ONNX Runtime counts the host's cores, whatever a container's quota or the affinity allows.
-    threads = settings.threads or cpu_count(only_physical_cores=True)
+def load(plan: Plan, model: BuiltModel, settings: Settings, engines: Path) -> Loaded:
+    """A model that has a probe, as all but the cached CPU graphs do, must agree with it."""
+    max_patches = settings.max_patches or model.max_patches
+    if max_patches > model.config.grid_limit:
+        raise UsageError(f"this model takes at most {model.config.grid_limit} patches")
+    room = max(max_patches, model.probe.patches if model.probe else 0)
+    threads = settings.threads or cores()
+    backend: Backend[Any]
     try:
-        return OnnxCpuBackend(model.folder, max_patches, threads)
-    except Exception as error:  # the runtime's errors share no base class
-        raise ModelError(f"the model in {model.folder} could not be loaded: {error}") from error
+        if plan.target == "cpu":
+            from simplot.backends.onnx_cpu import OnnxCpuBackend
+
+            backend = OnnxCpuBackend(model.folder, room, threads, settings.slots)
+        else:
+            from simplot.backends.gpu.loading import load_gpu_backend
+
+            backend = load_gpu_backend(plan, model, settings, room, threads, engines)
+        if model.probe:
+            check_parity(backend, model, model.probe)
+    except Exception as error:  # the runtimes' errors share no base class
+        raise ModelError(f"{plan} cannot run {model.folder}: {error}") from error
+    return Loaded(plan, model, backend, max_patches)
+
+
+def _nothing_runs(reasons: dict[Plan, str]) -> DeviceError:
+    # torch comes first, since it needs the least.
+    first, *others = sorted(reasons, key=lambda plan: plan.backend != "torch")
+    shown = [first, *others] if has_nvidia_driver() else [first]
+    return DeviceError(" ".join(f"Cannot use {plan}: {reasons[plan]}." for plan in shown))

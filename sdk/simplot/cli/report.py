@@ -16,11 +16,11 @@ class Report:
         self._quiet = quiet
         self.failures = 0
 
-    def progress(self, results: Iterable[T], total: int | None) -> Iterator[T]:
+    def progress(self, results: Iterable[T], total: int | None, unit: str = "chart") -> Iterator[T]:
         from tqdm import tqdm
 
         hidden = True if self._quiet else None  # None: unless stderr is a terminal
-        with tqdm(total=total, unit="chart", leave=False, disable=hidden, mininterval=0) as bar:
+        with tqdm(total=total, unit=unit, leave=False, disable=hidden, mininterval=0) as bar:
             for result in results:
                 bar.clear()  # the result may be printed on the same terminal
                 yield result

@@ -1,19 +1,19 @@
 """What the engine needs of a model."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
-from simplot.images.patches import Patches
-
+Chart = TypeVar("Chart")  # a page, in whatever form the backend encodes
 Integers = NDArray[np.int64]
 Prediction = tuple[Integers, NDArray[np.float32]]
 
 
-class Backend(Protocol):
-    """Holds one chart and its cache in each slot. Only the engine's thread calls it.
+class Backend(Protocol[Chart]):
+    """Holds one chart and its cache in each slot. One thread at a time drives it.
 
     The slots in use are always the first ones, so a batch is a view of the backend's buffers.
     """
@@ -21,10 +21,13 @@ class Backend(Protocol):
     slots: int
     encode_batch: int  # the most charts to pass to one `encode`
 
+    def prepare(self, page: Image.Image, budget: int) -> Chart:
+        """Do the host's share of cutting at most `budget` patches. Any thread may call this one."""
+
     def draft_limit(self, batch: int) -> int:
         """How many draft tokens a row is worth checking in a step of this many rows."""
 
-    def encode(self, first_slot: int, charts: Sequence[Patches]) -> None:
+    def encode(self, first_slot: int, charts: Sequence[Chart]) -> None:
         """Put the charts into consecutive slots."""
 
     def step(self, tokens: Integers, positions: Integers) -> Prediction:

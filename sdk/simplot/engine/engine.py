@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
 from queue import SimpleQueue
+from typing import Any
 
 import numpy as np
 
@@ -17,14 +18,13 @@ from simplot.errors import ClosedError, ExtractionError
 class Engine:
     """Requests from any thread share decoder steps, and each leaves as soon as it ends."""
 
-    def __init__(self, backend: Backend, start_token: int, end_token: int) -> None:
+    def __init__(self, backend: Backend[Any], start_token: int, end_token: int) -> None:
         self.slots = backend.slots
         self._start_token, self._end_token = start_token, end_token
         self._scheduler = Scheduler(backend.slots)
         self._inbox: SimpleQueue[Sequence | None] = SimpleQueue()
         self._lock = threading.RLock()  # a finalizer may call `close` on a thread that holds it
         self._closed = False
-        # Only the thread holds the backend, so the model's memory goes when the thread ends.
         self._thread = threading.Thread(
             target=self._run, args=[backend], name="simplot-engine", daemon=True
         )
@@ -46,7 +46,7 @@ class Engine:
         if threading.current_thread() is not self._thread:
             self._thread.join()
 
-    def _run(self, backend: Backend) -> None:
+    def _run(self, backend: Backend[Any]) -> None:
         scheduler = self._scheduler
         while self._receive():
             self._admit(backend)
@@ -65,7 +65,7 @@ class Engine:
             self._scheduler.waiting.append(sequence)
         return True
 
-    def _admit(self, backend: Backend) -> None:
+    def _admit(self, backend: Backend[Any]) -> None:
         first_slot = len(self._scheduler.running)
         admitted = self._scheduler.admit(backend.encode_batch)
         if not admitted:
@@ -73,11 +73,11 @@ class Engine:
         for sequence in admitted:
             sequence.end_stage("queue")
         with _failing(admitted):
-            backend.encode(first_slot, [sequence.request.patches for sequence in admitted])
+            backend.encode(first_slot, [sequence.request.chart for sequence in admitted])
         for sequence in admitted:
             sequence.end_stage("encode")
 
-    def _step(self, backend: Backend) -> None:
+    def _step(self, backend: Backend[Any]) -> None:
         self._release(backend)  # a chart that failed to encode left its slot unfit to run
         running = self._scheduler.running
         if not running:
@@ -93,7 +93,7 @@ class Engine:
         for slot, sequence in enumerate(running):
             sequence.advance(drafts[slot], predicted[slot].tolist(), logprobs[slot].tolist())
 
-    def _release(self, backend: Backend) -> None:
+    def _release(self, backend: Backend[Any]) -> None:
         for source, target in self._scheduler.release():
             backend.move(source, target)
 

@@ -4,13 +4,12 @@ import math
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from simplot.engine.drafts import Drafter
 from simplot.errors import ExtractionError
 from simplot.futures import settle
-from simplot.images.patches import Patches
 
 Ending = Literal["complete", "loop", "limit"]
 # Sees each token once. When the output has begun to loop, gives the number of tokens to keep.
@@ -19,10 +18,11 @@ LoopCheck = Callable[[int], int | None]
 
 @dataclass(frozen=True)
 class Request:
-    patches: Patches
+    chart: object  # from the backend's `prepare`
     max_tokens: int
     drafter: Drafter | None = None
     loop_check: LoopCheck | None = None
+    timings: dict[str, float] = field(default_factory=dict)  # of the stages before the engine
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Sequence:
         self._end_token = end_token
         self._logprobs: list[float] = []
         self._steps = 0
-        self._timings: dict[str, float] = {}
+        self._timings = dict(request.timings)
         self._clock = time.perf_counter()
 
     def end_stage(self, stage: str) -> None:

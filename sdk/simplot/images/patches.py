@@ -1,6 +1,7 @@
 """Cuts an image into the encoder's patches."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,29 @@ from numpy.typing import NDArray
 from PIL import Image
 
 PATCH_SIDE = 16
+
+
+@dataclass(frozen=True)
+class Grid:
+    """How an image is scaled and standardised."""
+
+    rows: int
+    columns: int
+    mean: float
+    deviation: float
+
+    @classmethod
+    def of(cls, image: Image.Image, budget: int) -> "Grid":
+        """The largest grid of at most `budget` patches in the RGB image's proportions."""
+        scale = math.sqrt(budget * (PATCH_SIDE / image.height) * (PATCH_SIDE / image.width))
+        rows, columns = (
+            min(max(int(scale * side / PATCH_SIDE), 1), budget)
+            for side in (image.height, image.width)
+        )
+        return cls(rows, columns, *_statistics(image))
+
+    def __len__(self) -> int:
+        return self.rows * self.columns
 
 
 @dataclass(frozen=True)
@@ -21,23 +45,23 @@ class Patches:
 
 
 def cut_patches(image: Image.Image, budget: int) -> Patches:
-    """Scale an RGB image to the largest grid of at most `budget` patches, and standardise it."""
-    scale = math.sqrt(budget * (PATCH_SIDE / image.height) * (PATCH_SIDE / image.width))
-    rows, columns = (
-        min(max(int(scale * side / PATCH_SIDE), 1), budget) for side in (image.height, image.width)
-    )
-    size = (columns * PATCH_SIDE, rows * PATCH_SIDE)
-    mean, deviation = _statistics(image)
-    values = np.empty((rows, columns, PATCH_SIDE, PATCH_SIDE, 3), np.float32)
+    grid = Grid.of(image, budget)
+    values = np.empty((grid.rows, grid.columns, PATCH_SIDE, PATCH_SIDE, 3), np.float32)
+    for channel, plane in enumerate(resized_planes(image, grid)):
+        cells = plane.reshape(grid.rows, PATCH_SIDE, grid.columns, PATCH_SIDE)
+        values[..., channel] = cells.swapaxes(1, 2)
+    values -= grid.mean
+    values /= grid.deviation
+    row, column = np.indices((grid.rows, grid.columns), np.int64).reshape(2, -1) + 1
+    return Patches(values.reshape(len(grid), -1), row, column)
+
+
+def resized_planes(image: Image.Image, grid: Grid) -> Iterator[NDArray[np.float32]]:
+    """Resized as floats: rounding to bytes would part from the reference's tokens."""
+    size = (grid.columns * PATCH_SIDE, grid.rows * PATCH_SIDE)
     for channel in range(3):
-        # Resized as floats: rounding to bytes would part from the reference's tokens.
-        plane = image.getchannel(channel).convert("F").resize(size, Image.Resampling.BILINEAR)
-        grid = np.asarray(plane).reshape(rows, PATCH_SIDE, columns, PATCH_SIDE)
-        values[..., channel] = grid.swapaxes(1, 2)
-    values -= mean
-    values /= deviation
-    row, column = np.indices((rows, columns), np.int64).reshape(2, -1) + 1
-    return Patches(values.reshape(rows * columns, -1), row, column)
+        plane = image.getchannel(channel).convert("F")
+        yield np.asarray(plane.resize(size, Image.Resampling.BILINEAR))
 
 
 def _statistics(image: Image.Image) -> tuple[float, float]:

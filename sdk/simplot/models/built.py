@@ -1,58 +1,88 @@
 """A folder that holds all that a backend needs to run a model."""
 
+import hashlib
 import json
+import os
 import shutil
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from simplot.errors import ModelError
 from simplot.images.header import DEPLOT_PROMPT
+from simplot.models.probe import Probe, write_probe
 from simplot.models.sources import CONFIG, PREPROCESSOR, TOKENIZER, WEIGHTS, Source
 from simplot_export.config import Config
 
-FORMAT = 1
+FORMAT = 1  # covers the manifest, and the graphs' inputs and outputs
 MANIFEST = "simplot.json"
 
 
 @dataclass(frozen=True)
 class BuiltModel:
     folder: Path
+    target: str
     precision: str
     config: Config
     prompt: str
     max_patches: int
+    probe: Probe | None
+    size: int  # bytes
+    digest: str  # of the files' contents
+
+    @property
+    def variant(self) -> tuple[str, str]:
+        return self.target, self.precision
 
     @property
     def tokenizer(self) -> Path:
         return self.folder / TOKENIZER
 
 
-def read_built(folder: Path) -> BuiltModel | None:
-    """None unless the folder is whole."""
+def read_built(folder: Path) -> BuiltModel:
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
-        if any((folder / name).stat().st_size != size for name, size in manifest["files"].items()):
-            return None
-    except (OSError, ValueError):
-        return None
-    return BuiltModel(
-        folder,
-        manifest["precision"],
-        Config.from_dict(manifest["config"]),
-        manifest["prompt"],
-        manifest["max_patches"],
-    )
+        if manifest["format"] > FORMAT:
+            raise ModelError(f"{folder} was exported by a newer Simplot; upgrade to run it")
+        for name, size in manifest["files"].items():
+            if (folder / name).stat().st_size != size:
+                raise ValueError(f"{name} is not {size:,} bytes long")
+        return BuiltModel(
+            folder,
+            manifest["target"],
+            manifest["precision"],
+            Config.from_dict(manifest["config"]),
+            manifest["prompt"],
+            manifest["max_patches"],
+            manifest["probe"] and Probe(**manifest["probe"]),
+            sum(manifest["files"].values()),
+            manifest["digest"],
+        )
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise ModelError(f"the model in {folder} is not whole: {error}") from error
 
 
-def build(source: Source, precision: str, folder: Path) -> None:
+def read_exported(model: str | os.PathLike[str]) -> BuiltModel | None:
+    """None if `model` names a checkpoint."""
+    folder = Path(model).expanduser().absolute()
+    return read_built(folder) if os.path.exists(folder / MANIFEST) else None
+
+
+def build(
+    source: Source,
+    target: str,
+    precision: str,
+    folder: Path,
+    probed: bool,
+    patches: int | None = None,
+) -> BuiltModel:
     """Fill an empty folder. The manifest comes last, so that a killed build is never whole."""
     # Imported here, because onnx takes longer to import than a built model takes to load.
     from simplot_export.checkpoint import Checkpoint, CheckpointError
-    from simplot_export.graphs.build import write_graphs
+    from simplot_export.targets import write_target
 
     config, preprocessor = source.file(CONFIG), source.file(PREPROCESSOR)
     try:
-        max_patches = int(json.loads(preprocessor.read_bytes())["max_patches"])
+        max_patches = patches or int(json.loads(preprocessor.read_bytes())["max_patches"])
     except (KeyError, TypeError, ValueError) as error:
         raise ModelError(f"{preprocessor} gives no max_patches") from error
     shutil.copyfile(source.file(TOKENIZER), folder / TOKENIZER)
@@ -60,13 +90,24 @@ def build(source: Source, precision: str, folder: Path) -> None:
         checkpoint = Checkpoint(source.file(WEIGHTS), config)
     except CheckpointError as error:
         raise ModelError(str(error)) from error
-    write_graphs(checkpoint, precision, folder)
+    write_target(checkpoint, target, precision, folder)
+    probe = write_probe(checkpoint, DEPLOT_PROMPT, max_patches, folder) if probed else None
+    files = sorted(folder.iterdir())
     manifest = {
         "format": FORMAT,
+        "target": target,
         "precision": precision,
         "config": asdict(checkpoint.config),
         "prompt": DEPLOT_PROMPT,
         "max_patches": max_patches,
-        "files": {file.name: file.stat().st_size for file in sorted(folder.iterdir())},
+        "probe": probe and asdict(probe),
+        "files": {file.name: file.stat().st_size for file in files},
+        "digest": hashlib.sha256(b"".join(map(_digest, files))).hexdigest(),
     }
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=2), "utf-8")
+    return read_built(folder)
+
+
+def _digest(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()

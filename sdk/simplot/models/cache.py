@@ -4,6 +4,7 @@ import hashlib
 import logging
 import re
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
@@ -17,13 +18,19 @@ from simplot.settings import Settings
 logger = logging.getLogger("simplot")
 
 
-def cached_model(settings: Settings, precision: str) -> BuiltModel:
+def cache_root(settings: Settings) -> Path:
+    return settings.cache_dir or platformdirs.user_cache_path("simplot", appauthor=False)
+
+
+def cached_model(settings: Settings, target: str, precision: str) -> BuiltModel:
     source = find_source(settings)
-    root = settings.cache_dir or platformdirs.user_cache_path("simplot", appauthor=False)
-    folder = root / "models" / _key(source, precision)
+    folder = cache_root(settings) / "models" / _key(source, f"{target}-{precision}")
+    with suppress(
+        ModelError
+    ):  # a whole model is used without the lock, so a cache can be read-only
+        return read_built(folder)
     try:
-        # A whole model is used without the lock, so a cache can be read-only.
-        return read_built(folder) or _build_once(source, precision, folder)
+        return _build_once(source, target, precision, folder)
     except OSError as error:
         raise ModelError(
             f"the model could not be built in {folder.parent}: {error}; "
@@ -31,27 +38,27 @@ def cached_model(settings: Settings, precision: str) -> BuiltModel:
         ) from error
 
 
-def _build_once(source: Source, precision: str, folder: Path) -> BuiltModel:
+def _build_once(source: Source, target: str, precision: str, folder: Path) -> BuiltModel:
     from filelock import FileLock
 
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{folder}.lock"):  # the system releases it if the holder is killed
-        while (built := read_built(folder)) is None:
-            logger.info("Preparing %s in %s. This is done once.", source.name, precision)
+        with suppress(ModelError):
+            return read_built(folder)
+        logger.info("Preparing %s for %s in %s. This is done once.", source.name, target, precision)
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        try:
+            return build(source, target, precision, folder, probed=target != "cpu")
+        except BaseException:
             shutil.rmtree(folder, ignore_errors=True)
-            folder.mkdir()
-            try:
-                build(source, precision, folder)
-            except BaseException:
-                shutil.rmtree(folder, ignore_errors=True)
-                raise
-    return built
+            raise
 
 
-def _key(source: Source, precision: str) -> str:
+def _key(source: Source, variant: str) -> str:
     """Covers the exporter's code, so that graphs never outlive the code that wrote them."""
     digest = hashlib.sha256(repr((FORMAT, source.identity())).encode())
     for file in sorted(Path(simplot_export.__file__).parent.rglob("*.py")):
         digest.update(file.read_bytes())
     name = re.sub(r"[^A-Za-z0-9]+", "-", source.name)[:40]
-    return f"{name}-{precision}-{digest.hexdigest()[:16]}"
+    return f"{name}-{variant}-{digest.hexdigest()[:16]}"

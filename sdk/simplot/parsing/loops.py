@@ -1,14 +1,15 @@
 """Tells a decoder that is stuck from a chart whose values repeat."""
 
 from collections.abc import Callable
-
-import numpy as np
+from itertools import takewhile
+from operator import eq
 
 from simplot.parsing.markup import CELL_BREAK, NEWLINE, split_lines
 
 _LONGEST_PERIOD = 512  # tokens
 _COPIES = 3
 _SHORTEST_LOOP = 96  # tokens; a chart may well repeat a few short cells or rows
+_SHORTEST_REPEAT = _SHORTEST_LOOP * (_COPIES - 1) // _COPIES  # a loop, less its first copy
 _LONGEST_FLAT_LINE = 200  # values; more than the model can tell apart in one image
 
 
@@ -17,29 +18,33 @@ class LoopDetector:
 
     def __init__(self, piece: Callable[[int], str]) -> None:
         self._piece = piece
-        self._tokens: list[int] = []
-        self._periods = np.arange(1, _LONGEST_PERIOD + 1)
-        self._recent = np.full(_LONGEST_PERIOD, -1)  # the token one period back
-        self._matches = np.zeros_like(self._periods)  # tokens in a row that equalled it
-        self._needed = np.maximum(_COPIES * self._periods, _SHORTEST_LOOP) - self._periods
+        self._seen = ""  # a character for each token, because strings search quickly
 
     def add(self, token: int) -> int | None:
         """Once the output loops, the number of tokens up to the end of the first copy."""
-        self._tokens.append(token)
-        self._matches += 1
-        self._matches *= self._recent == token
-        self._recent[1:] = self._recent[:-1]
-        self._recent[0] = token
-        looping = self._matches >= self._needed
-        if not looping[index := int(looping.argmax())]:
+        self._seen += chr(token)
+        if (period := self._period()) is None:
             return None
-        period, matches = index + 1, int(self._matches[index])
-        first_copy_end = len(self._tokens) - matches
-        cycle = [self._piece(token) for token in self._tokens[first_copy_end:][:period]]
-        if 0 < _flat_values("".join(cycle)) * (1 + matches / period) < _LONGEST_FLAT_LINE:
+        backwards = self._seen[::-1]
+        repeated = sum(takewhile(bool, map(eq, backwards, backwards[period:])))
+        first_copy_end = len(backwards) - repeated
+        cycle = [self._piece(ord(code)) for code in self._seen[first_copy_end:][:period]]
+        if 0 < _flat_values("".join(cycle)) * (1 + repeated / period) < _LONGEST_FLAT_LINE:
             return None
         # The repetition seldom starts where a row does, so the row in hand is finished.
         return first_copy_end + next((n for n, text in enumerate(cycle, 1) if NEWLINE in text), 0)
+
+    def _period(self) -> int | None:
+        """The shortest one with which the end of the output has repeated for long enough."""
+        seen, tail = self._seen, self._seen[-_SHORTEST_REPEAT:]
+        earliest, end = max(len(seen) - len(tail) - _LONGEST_PERIOD, 0), len(seen) - 1
+        while (start := seen.rfind(tail, earliest, end)) >= 0:
+            period = len(seen) - len(tail) - start
+            span = max(_COPIES * period, _SHORTEST_LOOP)
+            if span <= len(seen) and seen[-span:-period] == seen[period - span :]:
+                return period
+            end = start + len(tail) - 1
+        return None
 
 
 def _flat_values(cycle: str) -> int:

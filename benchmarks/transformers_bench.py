@@ -1,0 +1,111 @@
+"""Times transformers as `simplot bench` times Simplot, and prints JSON.
+
+It has the cache on, fp16 on a GPU, and threads that prepare the next batch meanwhile.
+"""
+
+import argparse
+import itertools
+import json
+import tempfile
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import Pix2StructForConditionalGeneration, StoppingCriteria
+
+from contenders import MODEL, PEER_MAX_TOKENS, PROMPT, REVISION, image_processor
+from simplot.bench.report import percentiles_ms
+from simplot.bench.workload import Job, workloads
+from simplot_export.synthetic import SHAPES, write_checkpoint
+
+BATCHES = 2  # timed at each size
+
+
+class ForcedLengths(StoppingCriteria):
+    def __init__(self, jobs: list[Job], device: str) -> None:
+        self._lengths = torch.tensor([job.length or PEER_MAX_TOKENS for job in jobs], device=device)
+
+    def __call__(self, tokens: torch.Tensor, *_: Any, **__: Any) -> torch.Tensor:
+        return tokens.shape[1] > self._lengths
+
+
+class Peer:
+    def __init__(self, model: str, revision: str | None, max_patches: int, device: str) -> None:
+        self._device = device
+        self._dtype = torch.float32 if device == "cpu" else torch.float16
+        self._processor = image_processor(max_patches=max_patches)
+        self._model = Pix2StructForConditionalGeneration.from_pretrained(
+            model, revision=revision, dtype=self._dtype
+        ).to(device)
+
+    def prepare(self, job: Job) -> Any:
+        return self._processor(job.page.load(), header_text=PROMPT, return_tensors="pt")
+
+    @torch.inference_mode()
+    def generate(self, jobs: list[Job], prepared: list[Any]) -> torch.Tensor:
+        inputs = {
+            name: torch.cat([one[name] for one in prepared]).to(self._device, self._dtype)
+            for name in ("flattened_patches", "attention_mask")
+        }
+        lengths = [ForcedLengths(jobs, self._device)]
+        tokens = self._model.generate(
+            **inputs, max_length=PEER_MAX_TOKENS + 1, use_cache=True, stopping_criteria=lengths
+        )
+        return tokens.cpu()
+
+
+def latency(peer: Peer, jobs: list[Job], runs: int) -> dict[str, Any]:
+    seconds, tokens = [], []
+    for job in itertools.islice(itertools.cycle(jobs), 1 + runs):
+        started = time.perf_counter()
+        tokens.append(peer.generate([job], [peer.prepare(job)]).shape[1] - 1)
+        seconds.append(time.perf_counter() - started)
+    return {"tokens": sum(tokens[1:]) / runs, "ms": {"end_to_end": percentiles_ms(seconds[1:])}}
+
+
+def throughput(peer: Peer, jobs: list[Job], sizes: list[int]) -> Iterator[dict[str, Any]]:
+    """Up to the largest batch that fits in memory."""
+    for size in sizes:
+        queued = itertools.cycle(jobs)
+        batches = [list(itertools.islice(queued, size)) for _ in range(max(BATCHES, 8 // size))]
+        with ThreadPoolExecutor(8) as threads:
+            prepared = list(threads.map(peer.prepare, batches[0]))
+            started = time.perf_counter()
+            try:
+                for batch, following in zip(batches, [*batches[1:], []], strict=True):
+                    upcoming = threads.map(peer.prepare, following)
+                    peer.generate(batch, prepared)
+                    prepared = list(upcoming)
+            except torch.OutOfMemoryError:
+                return
+            seconds = time.perf_counter() - started
+        yield {"in_flight": size, "charts_per_s": size * len(batches) / seconds}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("images", nargs="*")
+    parser.add_argument("--device", required=True)
+    parser.add_argument("--synthetic", action="store_true")
+    parser.add_argument("--shape", choices=SHAPES, default="deplot")
+    parser.add_argument("--runs", type=int, required=True)
+    parser.add_argument("--in-flight", type=int, action="append", required=True)
+    arguments = parser.parse_args()
+    single, mixed = workloads(arguments.images, arguments.synthetic)
+    with tempfile.TemporaryDirectory() as folder:
+        model, revision = MODEL, REVISION
+        if arguments.synthetic:
+            model, revision = str(write_checkpoint(Path(folder), arguments.shape)), None
+        peer = Peer(model, revision, SHAPES[arguments.shape]["max_patches"], arguments.device)
+        figures = {
+            "latency": latency(peer, single, arguments.runs),
+            "throughput": list(throughput(peer, mixed, arguments.in_flight)),
+        }
+    print(json.dumps(figures))
+
+
+if __name__ == "__main__":
+    main()

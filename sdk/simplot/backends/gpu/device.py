@@ -1,0 +1,87 @@
+"""What differs between a GPU and the CPU that stands in for one."""
+
+import threading
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+
+import torch
+
+Run = Callable[[], None]
+
+_CAPTURING = threading.Lock()  # torch allows one capture at a time in a process
+
+
+class Device:
+    stream_handle = 0
+
+    def __init__(self, name: str) -> None:
+        self.torch = torch.device(name)
+
+    def scope(self) -> AbstractContextManager[object]:
+        """Makes this the calling thread's device and stream."""
+        return nullcontext()
+
+    def synchronize(self) -> None:
+        pass
+
+    def pinned(self, tensor: torch.Tensor) -> torch.Tensor:
+        """In host memory that the device can copy without the host waiting."""
+        return tensor
+
+    def capture(self, run: Run) -> Run:
+        """A quicker way to repeat `run`, which this may call."""
+        return run
+
+    def memory(self) -> tuple[int, int] | None:
+        """Free and total bytes."""
+        return None
+
+    def give_back_memory(self) -> None:
+        pass
+
+
+class CudaDevice(Device):
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self._stream = torch.cuda.Stream(self.torch)
+        self.stream_handle = self._stream.cuda_stream
+        # Graphs can share their scratch memory, since they run in turn and leave nothing in it.
+        self._pool = torch.cuda.graph_pool_handle()
+
+    def scope(self) -> AbstractContextManager[object]:
+        return torch.cuda.stream(self._stream)
+
+    def synchronize(self) -> None:
+        self._stream.synchronize()
+
+    def pinned(self, tensor: torch.Tensor) -> torch.Tensor:
+        with torch.cuda.device(self.torch):  # else a worker would open a context on the first GPU
+            return tensor.pin_memory()
+
+    def capture(self, run: Run) -> Run:
+        run()  # libraries allocate and choose kernels on a first run, which a capture cannot hold
+        graph = torch.cuda.CUDAGraph()
+        # Other threads go on pinning images, which the default mode would forbid.
+        with _CAPTURING, torch.cuda.graph(graph, self._pool, self._stream, "thread_local"):
+            run()
+        return _Replay(graph, run)
+
+    def memory(self) -> tuple[int, int]:
+        return torch.cuda.mem_get_info(self.torch)
+
+    def give_back_memory(self) -> None:
+        with _CAPTURING:
+            torch.cuda.empty_cache()
+
+
+class _Replay:
+    def __init__(self, graph: torch.cuda.CUDAGraph, run: Run) -> None:
+        self._graph = graph
+        self._captured = run  # a graph has only the addresses of what this holds
+
+    def __call__(self) -> None:
+        self._graph.replay()
+
+
+def open_device(name: str) -> Device:
+    return Device(name) if name == "cpu" else CudaDevice(name)

@@ -1,0 +1,45 @@
+"""Checks a loaded backend against what the reference made of the model's probe chart."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from simplot.engine.backend import Backend
+from simplot.models.built import BuiltModel
+from simplot.models.probe import Probe
+
+# The share of tokens that may differ, as near ties do, and the mean error of a log-probability.
+_TOLERANCES = {"fp32": (0.05, 0.002), "fp16": (0.15, 0.03), "int8": (0.3, 0.15)}
+
+
+class ParityError(Exception):
+    pass
+
+
+def check_parity(backend: Backend[Any], model: BuiltModel, probe: Probe) -> None:
+    """Feed the reference's tokens: half one by one beside another chart, half as drafts alone."""
+    page = probe.page(model.folder)
+    pages = [page.transpose(Image.Transpose.ROTATE_90), page][-backend.slots :]
+    for slot, image in enumerate(pages):
+        backend.encode(slot, [backend.prepare(image, probe.patches)])
+    fed = np.array([model.config.start_token, *probe.tokens[:-1]])
+    half, length = len(fed) // 2, 1 + backend.draft_limit(1)
+
+    def step(rows: int, first: int, count: int) -> NDArray[np.float64]:
+        positions = np.tile(np.arange(len(fed))[first : first + count], (rows, 1))
+        return np.array(backend.step(fed[positions], positions), np.float64)[:, -1]
+
+    steps = [step(len(pages), position, 1) for position in range(half)]
+    if len(pages) > 1:
+        backend.move(1, 0)
+    steps += [step(1, position, length) for position in range(half, len(fed), length)]
+    tokens, logprobs = np.concatenate(steps, axis=1)
+    changed, error = np.mean(tokens != probe.tokens), np.abs(logprobs - probe.logprobs).mean()
+    most_changed, largest_error = _TOLERANCES[model.precision]
+    if not (changed <= most_changed and error <= largest_error):
+        raise ParityError(
+            f"it disagrees with the CPU reference on {changed:.0%} of a test chart's tokens, "
+            f"and by {error:.3g} in their log-probabilities"
+        )

@@ -1,0 +1,101 @@
+"""The ways to run a model that the settings allow, and what each one needs."""
+
+import ctypes
+import sys
+from importlib.util import find_spec
+from typing import NamedTuple
+
+from simplot.errors import UsageError
+from simplot.settings import TARGETS, Settings
+
+# Each backend's target, in the order in which they are tried.
+_GPU_TARGETS = {"tensorrt": "tensorrt", "torch": "torch", "onnxruntime": "cuda"}
+_INSTALL = {
+    "torch": "pip install '.[cuda]'",
+    "tensorrt": "pip install '.[tensorrt]'",
+    "onnxruntime": "pip install '.[onnxruntime-gpu]' && pip uninstall -y onnxruntime && "
+    "pip install --force-reinstall --no-deps onnxruntime-gpu",
+}
+
+
+class Plan(NamedTuple):
+    backend: str
+    device: str  # "cpu" or "cuda:N"
+    precision: str
+    target: str  # the files that it runs
+
+    def __str__(self) -> str:
+        return f"{self.backend} on {self.device} in {self.precision}"
+
+
+def plans_for(settings: Settings, exported: tuple[str, str] | None) -> list[Plan]:
+    """Fastest first. `exported` is the target and the precision of a model that is built already.
+
+    A GPU's files run on the CPU only when that is asked for.
+    """
+    gpu = settings.device if ":" in settings.device else "cuda:0"
+    ways = [(backend, gpu, target) for backend, target in _GPU_TARGETS.items()]
+    ways.append(("onnxruntime", "cpu", "cpu"))
+    if settings.backend == "torch" or (exported and settings.device == "cpu"):
+        ways.append(("torch", "cpu", "torch"))
+    if exported and settings.device == "cpu":
+        ways += [("onnxruntime", "cpu", "cuda"), ("onnxruntime", "cpu", "tensorrt")]
+    asked = "fp32" if settings.exact else settings.precision
+    plans = []
+    for backend, device, target in ways:
+        # A CPU has no quick fp16.
+        usual = "fp32" if (device, target) == ("cpu", "torch") else TARGETS[target][0]
+        precision = exported[1] if exported else usual if asked == "auto" else asked
+        if (
+            settings.backend in ("auto", backend)
+            and settings.device.partition(":")[0] in ("auto", device.partition(":")[0])
+            and asked in ("auto", precision)
+            and precision in TARGETS[target]
+            and (not exported or exported[0] == target)
+        ):
+            plans.append(Plan(backend, device, precision, target))
+    if not plans:
+        model = f"a model exported for {' in '.join(exported)}" if exported else ""
+        raise UsageError(
+            f"{model or 'the model'} cannot run with backend {settings.backend}, device "
+            f"{settings.device} and precision {asked}"
+        )
+    return plans
+
+
+def obstacle(plan: Plan) -> str | None:
+    """Why the plan cannot run here, and what to do about it."""
+    if plan.target == "cpu":
+        return None
+    command = _INSTALL["torch" if plan.device == "cpu" else plan.backend]
+    advice = f"in Simplot's folder, run `{command}`"
+    if plan.device != "cpu" and not has_nvidia_driver():
+        return f"there is no NVIDIA driver; on a machine with a GPU, install one, and {advice}"
+    for package in "torch", plan.backend:
+        if not find_spec(package):
+            return f"{package} is not installed; {advice}"
+    return None if plan.device == "cpu" else _cuda_obstacle(plan, advice)
+
+
+def has_nvidia_driver() -> bool:
+    """Asked first, so that a machine with no GPU never waits for torch to import."""
+    try:
+        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
+        return False
+    return True
+
+
+def _cuda_obstacle(plan: Plan, advice: str) -> str | None:
+    import torch
+
+    if torch.version.cuda is None:
+        return "this torch was built without CUDA; install a CUDA build, as pytorch.org shows"
+    if int(plan.device.partition(":")[2]) >= (count := torch.cuda.device_count()):
+        return f"there is no {plan.device}; torch finds {count} GPUs"
+    if plan.backend == "onnxruntime":
+        from simplot.backends.ort import CUDA_PROVIDER, onnxruntime
+
+        if CUDA_PROVIDER not in onnxruntime.get_available_providers():
+            return f"this ONNX Runtime is the CPU build; {advice}"
+    return None

@@ -1,0 +1,1 @@
+"""Latency and throughput on the machine at hand."""

@@ -1,0 +1,30 @@
+"""`simplot export`."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from simplot.cli.options import with_client
+from simplot.settings import TARGETS
+
+if TYPE_CHECKING:
+    from simplot import Simplot
+
+
+@click.command()
+@click.option(
+    "--target",
+    type=click.Choice(list(TARGETS)),
+    default="cpu",
+    show_default=True,
+    help="cpu and cuda are for ONNX Runtime.",
+)
+@click.option("--onnx-only", is_flag=True, help="Leave TensorRT's engines to the first use.")
+@click.option("-o", "--output", required=True, type=click.Path(), help="A new or empty folder.")
+@with_client
+def export(client: "Simplot", quiet: bool, target: str, onnx_only: bool, output: str) -> None:
+    """Write the model for one runtime, and check it.
+
+    Pass the folder as --model to run it, with no network and no checkpoint.
+    """
+    click.echo(client.export(output, target=target, onnx_only=onnx_only))

@@ -8,6 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from simplot import Table
+from simplot.cli.destination import Destination
 from simplot.cli.main import main
 from tiny_model import bars
 
@@ -76,6 +77,27 @@ def test_a_folder_gets_a_file_for_each_table_and_loses_none(simplot, chart_files
         "b-2.csv": tables[2].to_csv(),
         "b-3.csv": tables[2].to_csv(),
     }
+
+
+def test_images_of_one_name_keep_their_folders(simplot, chart_files, tables, tmp_path):
+    for year, file in zip(["2023", "2024"], chart_files, strict=False):
+        (tmp_path / "in" / year).mkdir(parents=True)
+        file.rename(tmp_path / "in" / year / "chart.png")
+    simplot("extract", tmp_path / "in", "-o", tmp_path / "out")
+    written = [(tmp_path / "out" / year / "chart.csv").read_text() for year in ("2023", "2024")]
+    assert written == [table.to_csv() for table in tables[:2]]
+
+
+def test_a_workbook_replaces_the_old_one_only_when_it_is_whole(tables, tmp_path):
+    def interrupted():
+        yield from tables[:2]
+        assert (tmp_path / "out.xlsx").read_text() == "old"
+        raise KeyboardInterrupt
+
+    (tmp_path / "out.xlsx").write_text("old")
+    with pytest.raises(KeyboardInterrupt):
+        Destination(str(tmp_path / "out.xlsx"), None, ["a", "b"]).write(interrupted())
+    assert len(openpyxl.load_workbook(tmp_path / "out.xlsx").sheetnames) == 3
 
 
 def test_a_run_that_reads_nothing_keeps_the_old_output(simplot, tmp_path):

@@ -1,17 +1,21 @@
 import gc
+import io
 import itertools
 import os
 import pickle
 import subprocess
 import sys
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
+from PIL import Image, ImageSequence
 
 import simplot
 from simplot import ClosedError, ExtractionTimeoutError, InputError, Simplot, Table, UsageError
+from simplot.backends.onnx_cpu import OnnxCpuBackend
 from tiny_model import bars
 
 CHARTS = [bars(seed) for seed in range(12)]
@@ -19,7 +23,9 @@ CHARTS = [bars(seed) for seed in range(12)]
 
 @pytest.fixture(scope="module")
 def alone(client):
-    return [client.extract(chart) for chart in CHARTS]
+    tables = [client.extract(chart) for chart in CHARTS]
+    assert len({table.raw for table in tables[:3]}) == 3  # or no test of order could fail
+    return tables
 
 
 def engine_threads():
@@ -49,7 +55,6 @@ def test_a_table_says_where_it_came_from(client, chart_files):
 
 
 def test_a_batch_gives_the_tables_of_single_calls_in_order(client, alone):
-    assert len({table.raw for table in alone}) > 6
     assert list(client.extract_many(CHARTS)) == alone
 
 
@@ -71,7 +76,10 @@ def test_a_bad_input_keeps_its_place_in_a_batch(client, alone):
     inputs = [CHARTS[0], "missing.png", b"junk", CHARTS[1]]
     first, missing, junk, last = client.extract_many(inputs, on_error="return")
     assert [first, last] == alone[:2]
-    assert (type(missing), missing.source, type(junk)) == (InputError, "missing.png", InputError)
+    assert [(type(error), error.source) for error in (missing, junk)] == [
+        (InputError, "missing.png"),
+        (InputError, "images[2]"),
+    ]
     results = client.extract_many(inputs)
     assert next(results) == alone[0]
     with pytest.raises(InputError, match="missing"):
@@ -107,13 +115,42 @@ def test_a_bad_input_is_refused_before_the_model_is_fetched(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_a_timeout_names_the_chart_and_leaves_the_client_usable(client, alone, chart_files):
-    busy = client.extract_many(CHARTS[8:9] * 50)
-    next(busy)
-    with pytest.raises(ExtractionTimeoutError, match=chart_files[0].name):
-        client.extract(chart_files[0], timeout=1e-9)
-    busy.close()
-    assert client.extract(CHARTS[0], timeout=float("inf")) == alone[0]
+def test_a_timeout_names_the_chart_and_frees_its_slot(tiny, endless, chart_files, monkeypatch):
+    step, positions, timed_out = OnnxCpuBackend.step, [], threading.Event()
+
+    def held_step(self, *inputs):
+        timed_out.wait()
+        positions.append(inputs[1][0, 0])
+        return step(self, *inputs)
+
+    monkeypatch.setattr(OnnxCpuBackend, "step", held_step)
+    with Simplot(**tiny | {"model": endless}, exact=True, slots=1, max_tokens=50) as client:
+        with pytest.raises(ExtractionTimeoutError, match=chart_files[0].name):
+            client.extract(chart_files[0], timeout=0.05)
+        timed_out.set()
+        client.extract(CHARTS[0], timeout=float("inf"))
+    assert positions in ([0, *range(50)], list(range(50)))
+
+
+def test_an_error_does_not_keep_the_model_in_memory(tiny, monkeypatch):
+    backends = []
+
+    def failing_step(self, *_):
+        backends.append(weakref.ref(self))
+        raise RuntimeError("no")
+
+    monkeypatch.setattr(OnnxCpuBackend, "step", failing_step)
+    with Simplot(**tiny) as client:
+        (error,) = client.extract_many(CHARTS[0], on_error="return")
+    assert "the model failed" in error.reason
+    assert backends[0]() is None
+
+
+def test_frames_of_an_iterator_are_read_once(client, alone):
+    buffer = io.BytesIO()
+    CHARTS[0].save(buffer, "TIFF", save_all=True, append_images=CHARTS[1:3])
+    tables = client.extract_many(ImageSequence.Iterator(Image.open(buffer)))
+    assert [table.raw for table in tables] == [table.raw for table in alone[:3]]
 
 
 @pytest.mark.parametrize(
@@ -121,6 +158,7 @@ def test_a_timeout_names_the_chart_and_leaves_the_client_usable(client, alone, c
     [
         {"reader": "eyes"},
         {"threads": 0},
+        {"cache_dir": 5},
         {"device": "cuda:x"},
         {"max_patches": 5000},
         {"max_tokens": None},
@@ -173,6 +211,30 @@ for _ in range(3):
 print([os.wait()[1] for _ in range(3)], list(batch) == [expected] * 39)
 """
     assert run_script(tiny, script) == "[0, 0, 0] True\n"
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="the system has no fork")
+def test_a_fork_waits_for_a_model_that_is_loading(tiny):
+    script = """
+import threading, time
+threading.Thread(target=client.load).start()
+time.sleep(0.02)
+if os.fork() == 0:
+    sys.exit(not client.extract(chart).rows)
+print(os.wait()[1])
+"""
+    assert run_script(tiny, script) == "0\n"
+
+
+def test_a_thread_may_outlive_the_main_one(tiny):
+    script = """
+import threading
+def work():
+    threading.main_thread().join()
+    print(len(list(client.extract_many([chart] * 3))))
+threading.Thread(target=work).start()
+"""
+    assert run_script(tiny, script) == "3\n"
 
 
 def test_a_program_may_exit_in_the_middle_of_a_batch_and_never_imports_torch(tiny):

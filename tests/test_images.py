@@ -1,6 +1,7 @@
 import io
 import struct
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -89,10 +90,15 @@ def test_exif_rotation(kind):
     ("theme", "backdrop"),
     [("default", 255), ("ggplot", 255), ("seaborn-v0_8-whitegrid", 255), ("dark_background", 0)],
 )
-def test_a_transparent_chart_gets_the_backdrop_it_was_drawn_for(theme, backdrop):
+@pytest.mark.parametrize("marks", ["bar", "plot", "scatter"])
+@pytest.mark.parametrize("grid", [None, "#444444", "#eeeeee"])
+def test_a_transparent_chart_gets_the_backdrop_it_was_drawn_for(theme, backdrop, marks, grid):
     with style.context(theme):
         figure, buffer = Figure(), io.BytesIO()
-        figure.subplots().bar(["a", "b", "c"], [3, 1, 2])
+        axes = figure.subplots()
+        getattr(axes, marks)(["a", "b", "c"], [3, 1, 2], color="tab:blue")
+        if grid:
+            axes.grid(color=grid)
         figure.savefig(buffer, transparent=True)
     assert load(buffer)[0, 0].tolist() == [backdrop] * 3
 
@@ -114,6 +120,35 @@ def test_every_page_is_yielded(kind):
     found = list(pages(data))
     assert [page.number for page in found] == [1, 2, 3]
     assert all(np.array_equal(page.load(), c) for page, c in zip(found, charts, strict=True))
+
+
+def test_a_frame_that_the_caller_chose_is_the_only_page():
+    charts = [bars(seed, (200, 100)) for seed in range(3)]
+    image = Image.open(
+        io.BytesIO(saved(charts[0], "TIFF", save_all=True, append_images=charts[1:]))
+    )
+    assert len(list(pages(image))) == 3
+    assert image.tell() == 0
+    image.seek(2)
+    assert np.array_equal(load(image), charts[2])
+    assert image.tell() == 2
+
+
+def test_threads_may_share_an_image_that_is_not_yet_loaded():
+    data = saved(bars(0, (2000, 1500)), "PNG")
+    with ThreadPoolExecutor(4) as threads:
+        for _ in range(5):
+            first, *others = threads.map(load, [Image.open(io.BytesIO(data))] * 4)
+            assert all(np.array_equal(first, other) for other in others)
+
+
+def test_an_image_whose_file_was_closed(tmp_path):
+    CHART.save(tmp_path / "chart.png")
+    with (tmp_path / "chart.png").open("rb") as file, Image.open(tmp_path / "chart.png") as image:
+        pass
+    for closed in file, image:
+        with pytest.raises(InputError, match="closed"):
+            load(closed)
 
 
 def test_a_cameras_preview_is_not_a_page():

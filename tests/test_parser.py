@@ -36,13 +36,13 @@ FORMS = {
         ["Dose | 5 | 50", "1 | 0.2 | 0.4"],
         ["Dose", "5", "50"],
         [["1", 0.2, 0.4]],
-        None,
+        "taken for the header",
     ),
     "ages as series": (
         ["Sex | 18 years | 21 years", "f | 2 | 4"],
         ["Sex", "18 years", "21 years"],
         [["f", 2, 4]],
-        None,
+        "taken for the header",
     ),
     "years and a total": (
         ["Region | 2019 | Total", "x | 1 | -"],
@@ -128,6 +128,43 @@ def test_forms_that_the_model_writes(lines, columns, rows, warning):
     table = parse(*lines)
     assert (table.columns, table.rows) == (columns, rows)
     assert warning in " ".join(table.warnings) if warning else not table.warnings
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["Apples | 1850", "Pears | 940"],
+        ["Yes | 62%", "No | 38"],
+        ["None | 12", "1 | 30", "2 | 41"],
+        ["Q1 | 10 | 20 | 30", "Q2 | 14 | 22 | 37"],
+        ["Country | 55", "City | 30"],
+        ["North | 1900 | 1750 | 1800", "South | 950 | 800 | 700"],
+    ],
+)
+def test_a_first_row_of_values_is_not_taken_for_the_header(lines):
+    assert [row[0] for row in parse(*lines).rows] == [line.split()[0] for line in lines]
+
+
+@pytest.mark.parametrize(
+    ("cells", "values", "warns"),
+    [
+        (["700k", "900k", "1.2m"], [700_000, 900_000, 1_200_000], True),
+        (["950,000", "1.2 M"], [950_000, 1_200_000], True),
+        (["1.7m", "1.5", "1.9"], [1.7, 1.5, 1.9], True),
+        (["1.7m", "1.5m"], [1.7, 1.5], False),
+        (["12.300", "950", "1.500"], [12_300, 950, 1500], True),
+        (["12.300", "9", "1.500"], [12.3, 9, 1.5], False),
+        (["12,300", "9"], [12_300, 9], False),
+    ],
+)
+def test_a_series_settles_what_one_number_cannot(cells, values, warns):
+    table = parse("Name | A", *(f"row {n} | {cell}" for n, cell in enumerate(cells)))
+    assert [value for _, value in table.rows] == values
+    assert bool(table.warnings) == warns
+
+
+def test_one_series_may_show_the_decimal_mark_for_all():
+    assert parse("Name | A | B", "x | 1,5 | 1,250").rows == [["x", 1.5, 1.25]]
 
 
 def test_a_unit_is_reported_only_where_it_fits_every_series():

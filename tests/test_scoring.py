@@ -62,6 +62,11 @@ def test_tables_as_people_save_them(text, encoding, tmp_path):
     assert table.rows == [["2019", 1250.5], ["2020", None], ["2021", 7]]
 
 
+def test_utf8_is_never_taken_for_another_encoding(tmp_path):
+    (tmp_path / "t.csv").write_text("Year,SO₂\n2021.0,−7\n2022.0,5\n", "utf-8")
+    assert read_truth(tmp_path / "t.csv") == Table(["Year", "SO₂"], [["2021", -7], ["2022", 5]])
+
+
 def test_labels_may_follow_their_values(tmp_path):
     (tmp_path / "t.csv").write_text("count,city\n3,Oslo\n4,Lima\n")
     assert read_truth(tmp_path / "t.csv").rows == [["Oslo", 3], ["Lima", 4]]
@@ -69,7 +74,13 @@ def test_labels_may_follow_their_values(tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("", "header"), ("a;b\nx;1.250\n", "'1.250' may be"), ("a,b\nx,1\ny,lots\n", "'lots' in row")],
+    [
+        ("", "header"),
+        ("a;b\nx;1.250\n", "'1.250' may be"),
+        ("a,b\nx,1\ny,lots\n", "'lots' in row"),
+        ("A,5\nB,7\n", "add a header"),
+        ("Year,A,Remarks\n2020,1,fine\n", "'fine' in row"),
+    ],
 )
 def test_an_unclear_table_is_named_with_the_cause(text, cause, tmp_path):
     (tmp_path / "t.csv").write_text(text)

@@ -10,6 +10,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self, cast, overload
 
+from PIL import ImageSequence
+
 from simplot.backends.plans import Plan
 from simplot.backends.selection import prepare_model
 from simplot.errors import (
@@ -24,7 +26,13 @@ from simplot.exporting import export
 from simplot.futures import settle
 from simplot.images.sources import ImageInput, Page, is_folder, is_single_input, pages
 from simplot.runtime import Runtime
-from simplot.settings import DEFAULT_MODEL, Settings, cache_dir_or_default, offline_or_default
+from simplot.settings import (
+    DEFAULT_MODEL,
+    Settings,
+    cache_dir_or_default,
+    offline_or_default,
+    user_path,
+)
 from simplot.table import Table
 
 Images = ImageInput | Iterable[ImageInput]
@@ -104,6 +112,8 @@ class Simplot:
             raise UsageError(f'on_error must be "raise" or "return", not {on_error!r}')
         if is_single_input(images):
             images = [cast(ImageInput, images)]
+        elif isinstance(images, ImageSequence.Iterator):  # it yields one image, moved each time
+            images = [images.im]
         elif not isinstance(images, Iterable):
             raise UsageError(f"expected images or an iterable of them, not {type(images).__name__}")
         return self._extract_many(cast(Iterable[ImageInput], images), on_error, timeout)
@@ -116,7 +126,7 @@ class Simplot:
         self, folder: str | os.PathLike[str], *, target: str = "cpu", onnx_only: bool = False
     ) -> Path:
         """Write the model for one runtime to a new or empty folder, for `Simplot(folder)`."""
-        path = Path(folder).expanduser().absolute()
+        path = user_path(folder, "folder")
         export(self.settings, path, target, onnx_only)
         return path
 
@@ -195,12 +205,13 @@ def _in_flight(runtime: Runtime, images: Iterable[ImageInput]) -> Generator[_Pen
 
 
 def _submit_each(runtime: Runtime, images: Iterable[ImageInput]) -> Iterator[_Pending]:
-    for image in images:
+    for index, image in enumerate(images):
         for page in pages(image):
+            name = page.source or f"images[{index}]"
             if isinstance(page, InputError):
-                yield _Pending(settle(Future(), page), page.source, page.page)
+                yield _Pending(settle(Future(), page), name, page.page)
             else:
-                yield _Pending(runtime.submit_to_worker(page), page.source, page.number)
+                yield _Pending(runtime.submit_to_worker(page), name, page.number)
 
 
 def _wait(pending: _Pending, timeout: float | None) -> Table:
@@ -209,6 +220,9 @@ def _wait(pending: _Pending, timeout: float | None) -> Table:
     except TimeoutError:
         reason = f"no table within {timeout:g} s"
         raise ExtractionTimeoutError(reason, pending.source, pending.page) from None
+    except (InputError, ExtractionError) as error:
+        error.at(pending.source, pending.page)
+        raise
     finally:
         pending.table.cancel()  # frees the slot after a timeout or Ctrl-C
 

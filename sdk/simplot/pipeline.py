@@ -12,6 +12,7 @@ from simplot.engine.engine import Engine
 from simplot.engine.sequence import Generation, Request
 from simplot.futures import then
 from simplot.images.header import with_header
+from simplot.images.patches import reduced
 from simplot.models.vocabulary import Vocabulary
 from simplot.parsing.generation import table_from
 from simplot.parsing.loops import LoopDetector
@@ -24,11 +25,11 @@ class Pipeline:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self.plan, self.model, self._backend, self.max_patches = load_fastest(settings)
-        self.slots = self._backend.slots
+        self.plan, self.model, backend, self.max_patches = load_fastest(settings)
+        self.slots = backend.slots
         self._piece = Vocabulary(self.model.tokenizer).piece
         config = self.model.config
-        self._engine = Engine(self._backend, config.start_token, config.end_token)
+        self._engine = Engine(backend, config.start_token, config.end_token)
 
     def submit(self, image: Image.Image) -> Future[Table]:
         return then(self.generate(image), lambda done: self.parse(done.result()))
@@ -39,7 +40,11 @@ class Pipeline:
         A `length` is for timing: it replaces `max_tokens`, with no drafts and no loop check.
         """
         started = time.perf_counter()
-        chart = self._backend.prepare(with_header(image, self.model.prompt), self.max_patches)
+        if not self._settings.exact:
+            image = reduced(image, self.max_patches)
+        chart = self._engine.backend.prepare(
+            with_header(image, self.model.prompt), self.max_patches
+        )
         request = Request(
             chart,
             length or self._settings.max_tokens,

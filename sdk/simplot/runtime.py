@@ -7,13 +7,16 @@ from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
 
-from simplot.errors import ClosedError, ExtractionError, InputError
+from simplot.errors import ClosedError, InputError
+from simplot.forking import lock_that_delays_forks
 from simplot.futures import settle, then
 from simplot.images.sources import Page
 from simplot.pipeline import Pipeline
 from simplot.settings import Settings
 from simplot.table import Table
 from simplot.workers import Workers
+
+_LOADING = lock_that_delays_forks()  # a child would wait for ever on half-imported modules
 
 
 class Runtime:
@@ -35,7 +38,8 @@ class Runtime:
             if self._closed:
                 raise ClosedError
             if self._pipeline is None:
-                self._pipeline = Pipeline(self._settings)
+                with _LOADING:
+                    self._pipeline = Pipeline(self._settings)
             return self._pipeline
 
     def submit(self, page: Page) -> Future[Table]:
@@ -64,8 +68,5 @@ class Runtime:
 
 
 def _place(source: str | None, page: int | None, seconds: float, done: Future[Table]) -> Table:
-    try:
-        table = done.result()
-    except ExtractionError as error:
-        raise error.at(source, page)  # noqa: B904 (the same error)
+    table = done.result()
     return replace(table, source=source, page=page, timings={"load": seconds} | table.timings)

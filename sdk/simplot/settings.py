@@ -22,7 +22,7 @@ TARGETS = {
     "torch": ("fp16", "fp32"),
 }
 _RANGES = {
-    "max_patches": (1, MAX_PATCHES),
+    "max_patches": (64, MAX_PATCHES),  # the CPU kernel needs more patches than a draft has tokens
     "max_tokens": (1, 16_384),
     "threads": (1, 1024),
     "slots": (1, 256),
@@ -69,7 +69,13 @@ class Settings:
 
 def cache_dir_or_default(cache_dir: str | os.PathLike[str] | None) -> Path | None:
     chosen = cache_dir or os.environ.get("SIMPLOT_CACHE_DIR")
-    return Path(chosen).expanduser().absolute() if chosen else None
+    return user_path(chosen, "cache_dir") if chosen else None
+
+
+def user_path(path: str | os.PathLike[str], name: str = "a path") -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise UsageError(f"{name} must be text or a Path, not {path!r}")
+    return Path(os.path.expanduser(path)).absolute()
 
 
 def offline_or_default(offline: bool | None) -> bool:

@@ -2,10 +2,10 @@
 
 import json
 import os
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from simplot.errors import MissingDependencyError
+from simplot.errors import InputError, MissingDependencyError
 from simplot.formats import text, writers
 
 if TYPE_CHECKING:
@@ -43,8 +43,11 @@ class Table:
 
     @classmethod
     def from_json(cls, line: str | bytes) -> "Table":
-        fields = json.loads(line)
-        return cls(**fields | {"box": fields["box"] and tuple(fields["box"])})
+        try:
+            table = cls(**json.loads(line))
+            return replace(table, box=tuple(table.box) if table.box else None)  # type: ignore[arg-type]
+        except (TypeError, ValueError) as error:
+            raise InputError(f"this is not a table's JSON: {error}") from error
 
     def to_pandas(self) -> "pandas.DataFrame":
         """A missing value is NaN. The title, unit, confidence and warnings are in `attrs`."""

@@ -2,11 +2,13 @@
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from functools import cache
 from typing import TypeVar
 
-from simplot.futures import then
+from loky import cpu_count
+
+from simplot.futures import settle, then
 
 T = TypeVar("T")
 
@@ -16,20 +18,30 @@ _MOST_WORKERS = 8  # each holds a decoded image, and Pillow frees the GIL for on
 @cache
 def cores() -> int:
     """The physical ones that this process may use, within a container's quota and the affinity."""
-    from loky import cpu_count
-
     return int(cpu_count(only_physical_cores=True))
 
 
 class Workers:
+    """Not a pool: the standard one queues without bound, and stops when the main thread ends."""
+
     def __init__(self) -> None:
-        count = min(cores(), _MOST_WORKERS)
-        self._threads = ThreadPoolExecutor(count, "simplot-preprocess")
-        self._room = threading.Semaphore(2 * count)
+        self._free = threading.Semaphore(min(cores(), _MOST_WORKERS))
 
     def start(self, submit: Callable[[], Future[T]]) -> Future[T]:
-        """Waits while all are busy, since a page in the queue holds its whole file."""
-        self._room.acquire()
-        submitted = self._threads.submit(submit)
-        submitted.add_done_callback(lambda _: self._room.release())
-        return then(submitted, Future.result)
+        """Call `submit` on a thread of its own, once fewer than the limit are running."""
+        submitted: Future[Future[T]] = Future()
+        result: Future[T] = then(submitted, Future.result)
+
+        def work() -> None:
+            try:
+                queued = submit()
+                settle(submitted, queued)
+                result.add_done_callback(lambda _: queued.cancel())  # if it was cancelled meanwhile
+            except Exception as error:
+                settle(submitted, error)
+            finally:
+                self._free.release()
+
+        self._free.acquire()
+        threading.Thread(target=work, name="simplot-preprocess").start()
+        return result

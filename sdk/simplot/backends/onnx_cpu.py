@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from simplot.backends.ort import onnxruntime, session_options
+from simplot.backends.ort import onnxruntime, open_session, session_options
 from simplot.engine.backend import Integers, Prediction
 from simplot.images.patches import Patches, cut_patches
 
@@ -26,9 +26,7 @@ class OnnxCpuBackend:
         self._encoder = _session(folder / "encoder.onnx", threads, spin_after_run=False)
         self._decoder = _session(folder / "decoder.onnx", threads, spin_after_run=True)
         self._capacity = _FIRST_CAPACITY
-        # The kernel takes a step as long as the chart's buffer for one with no past.
-        patches = max(max_patches, _DRAFT_LIMIT + 2)
-        sizes = {"batch": self.slots, "patches": patches, "capacity": self._capacity}
+        sizes = {"batch": self.slots, "patches": max_patches, "capacity": self._capacity}
         self._state: dict[str, NDArray[Any]] = {
             value.name: np.zeros([sizes.get(n, n) for n in value.shape], _DTYPES[value.type])
             for value in self._decoder.get_inputs()
@@ -102,7 +100,7 @@ def _session(path: Path, threads: int, spin_after_run: bool) -> Any:
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.enable_mem_pattern = False  # it would keep a plan for every shape seen
     options.add_session_config_entry("session.force_spinning_stop", str(int(not spin_after_run)))
-    return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+    return open_session(path, options)
 
 
 def _in_place(array: NDArray[Any]) -> tuple[Any, ...]:

@@ -3,19 +3,22 @@
 import itertools
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from simplot import Table, UsageError
 from simplot.formats import writers
+from simplot.settings import user_path
 
 
 class Destination:
     """Wrong options are refused here, before any chart is read."""
 
-    def __init__(self, output: str | None, kind: str | None, several: bool) -> None:
-        self._path = path = None if output in (None, "-") else Path(str(output)).expanduser()
-        self._several = several
+    def __init__(self, output: str | None, kind: str | None, inputs: Sequence[str]) -> None:
+        self._path = path = None if output in (None, "-") else user_path(str(output))
+        self._several = several = len(inputs) > 1 or os.path.isdir(user_path(inputs[0]))
+        self._root = _common_folder(inputs)
         self._is_folder = path is not None and (
             os.path.isdir(path)
             or str(output).endswith(("/", os.sep))
@@ -38,26 +41,51 @@ class Destination:
             return
         several = self._several or first.page is not None
         tables = itertools.chain([first], tables)
-        with writers.writing_to(self._path or "standard output"):
-            if self._path is None:
-                return writers.write(tables, sys.stdout.buffer, self._kind, several)
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            with self._path.open("wb") as file:
-                writers.write(tables, file, self._kind, several)
+        parts = writers.encode(tables, self._kind, several)
+        with writers.writing_to(self._path or "standard output"), ExitStack() as stack:
+            file = None if self._path else sys.stdout.buffer
+            if self._path and not self._path.is_fifo():
+                self._path.parent.mkdir(parents=True, exist_ok=True)
+                self._path.open("ab").close()  # fails now, though a workbook is written last
+            for part in parts:
+                file = file or stack.enter_context(open(str(self._path), "wb"))
+                file.write(part)
+                file.flush()
 
     def _write_each(self, tables: Iterator[Table], folder: Path) -> None:
         """Never replaces a file: beside a chart, one of the same name may be its true data."""
         with writers.writing_to(folder):
             folder.mkdir(parents=True, exist_ok=True)
-        copies: dict[str, Iterator[int]] = {}
+        copies: dict[Path, Iterator[int]] = {}
         for table in tables:
-            stem = Path(table.source or "chart").stem.strip("<>")
-            stem += f"-page{table.page}" if table.page else ""
+            stem = folder / self._stem(table)
             for copy in copies.setdefault(stem, itertools.count(1)):
-                path = folder / f"{stem}{f'-{copy}' if copy > 1 else ''}.{self._kind}"
+                path = Path(f"{stem}{f'-{copy}' if copy > 1 else ''}.{self._kind}")
                 if not os.path.lexists(path):
                     table.save(path)
                     break
+
+    def _stem(self, table: Table) -> Path:
+        """Keeps the image's place below the folder that holds all of the inputs."""
+        source = _absolute(table.source or "stdin")
+        inside = self._root and source.is_relative_to(self._root)
+        place = source.relative_to(self._root) if self._root and inside else Path(source.name)
+        page = f"-page{table.page}" if table.page else ""
+        return place.with_name(place.stem.strip("<>") + page)
+
+
+def _absolute(path: str) -> Path:
+    return Path(os.path.abspath(user_path(path)))
+
+
+def _common_folder(inputs: Sequence[str]) -> Path | None:
+    """None for files whose names tell them apart."""
+    paths = [_absolute(name) for name in inputs if name != "-"]
+    if not any(map(os.path.isdir, paths)) and len({path.stem for path in paths}) == len(paths):
+        return None
+    with suppress(ValueError):  # on different drives
+        return Path(os.path.commonpath([p if os.path.isdir(p) else p.parent for p in paths]))
+    return None
 
 
 def _format_of_file(path: Path, kind: str | None) -> str:

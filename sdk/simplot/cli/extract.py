@@ -38,7 +38,7 @@ def extract(
     from simplot.images.sources import is_folder
 
     has_folder = any(map(is_folder, images))
-    destination = Destination(output, kind, several=has_folder or len(images) > 1)
+    destination = Destination(output, kind, images)
     inputs = [sys.stdin.buffer if image == "-" else image for image in images]
     results = client.extract_many(inputs, on_error="return", timeout=timeout)
     report = Report(quiet)

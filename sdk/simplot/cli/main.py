@@ -20,7 +20,9 @@ class _Group(click.Group):
             return super().invoke(ctx)
         except UsageError as error:
             raise click.UsageError(printable(str(error))) from error
-        except SimplotError as error:
+        except BrokenPipeError:  # click ends quietly
+            raise
+        except (SimplotError, OSError) as error:
             raise click.ClickException(printable(str(error))) from error
 
 

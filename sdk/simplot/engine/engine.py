@@ -1,6 +1,7 @@
 """The thread that drives a backend."""
 
 import threading
+import traceback
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
@@ -19,16 +20,21 @@ class Engine:
     """Requests from any thread share decoder steps, and each leaves as soon as it ends."""
 
     def __init__(self, backend: Backend[Any], start_token: int, end_token: int) -> None:
-        self.slots = backend.slots
+        self._backend: Backend[Any] | None = backend
         self._start_token, self._end_token = start_token, end_token
         self._scheduler = Scheduler(backend.slots)
         self._inbox: SimpleQueue[Sequence | None] = SimpleQueue()
         self._lock = threading.RLock()  # a finalizer may call `close` on a thread that holds it
         self._closed = False
-        self._thread = threading.Thread(
-            target=self._run, args=[backend], name="simplot-engine", daemon=True
-        )
+        self._thread = threading.Thread(target=self._run, name="simplot-engine", daemon=True)
         self._thread.start()
+
+    @property
+    def backend(self) -> Backend[Any]:
+        """Never kept in a local, or an error's traceback would keep the model in memory."""
+        if self._backend is None:
+            raise ClosedError
+        return self._backend
 
     def submit(self, request: Request) -> Future[Generation]:
         sequence = Sequence(request, self._start_token, self._end_token)
@@ -46,15 +52,16 @@ class Engine:
         if threading.current_thread() is not self._thread:
             self._thread.join()
 
-    def _run(self, backend: Backend[Any]) -> None:
+    def _run(self) -> None:
         scheduler = self._scheduler
         while self._receive():
-            self._admit(backend)
+            self._admit()
             with _failing(scheduler.running):
-                self._step(backend)
-                self._release(backend)
+                self._step()
+                self._release()
         for sequence in [*scheduler.running, *scheduler.waiting]:
             sequence.fail(ClosedError())
+        self._backend = None
 
     def _receive(self) -> bool:
         """Take in new requests, waiting for one if there is nothing to do. False once closed."""
@@ -65,37 +72,39 @@ class Engine:
             self._scheduler.waiting.append(sequence)
         return True
 
-    def _admit(self, backend: Backend[Any]) -> None:
+    def _admit(self) -> None:
         first_slot = len(self._scheduler.running)
-        admitted = self._scheduler.admit(backend.encode_batch)
+        admitted = self._scheduler.admit(self.backend.encode_batch)
         if not admitted:
             return
         for sequence in admitted:
             sequence.end_stage("queue")
         with _failing(admitted):
-            backend.encode(first_slot, [sequence.request.chart for sequence in admitted])
+            self.backend.encode(first_slot, [sequence.request.chart for sequence in admitted])
         for sequence in admitted:
             sequence.end_stage("encode")
 
-    def _step(self, backend: Backend[Any]) -> None:
-        self._release(backend)  # a chart that failed to encode left its slot unfit to run
+    def _step(self) -> None:
+        self._release()  # a chart that failed to encode left its slot unfit to run
         running = self._scheduler.running
         if not running:
             return
-        limit = backend.draft_limit(len(running))
+        limit = self.backend.draft_limit(len(running))
         drafts = [sequence.draft(limit) for sequence in running]
         # A short row is padded. What padding writes to the cache is replaced before it is read.
         tokens = np.zeros((len(running), 1 + max(map(len, drafts))), np.int64)
         for row, sequence, draft in zip(tokens, running, drafts, strict=True):
             row[: 1 + len(draft)] = [sequence.last_token, *draft]
         lengths = np.array([len(sequence.tokens) for sequence in running], np.int64)
-        predicted, logprobs = backend.step(tokens, lengths[:, None] + np.arange(tokens.shape[1]))
+        predicted, logprobs = self.backend.step(
+            tokens, lengths[:, None] + np.arange(tokens.shape[1])
+        )
         for slot, sequence in enumerate(running):
             sequence.advance(drafts[slot], predicted[slot].tolist(), logprobs[slot].tolist())
 
-    def _release(self, backend: Backend[Any]) -> None:
+    def _release(self) -> None:
         for source, target in self._scheduler.release():
-            backend.move(source, target)
+            self.backend.move(source, target)
 
 
 @contextmanager
@@ -104,6 +113,7 @@ def _failing(sequences: list[Sequence]) -> Iterator[None]:
     try:
         yield
     except Exception as cause:
+        traceback.clear_frames(cause.__traceback__)
         for sequence in sequences:
             error = ExtractionError(f"the model failed: {type(cause).__name__} {cause}")
             error.__cause__ = cause

@@ -1,7 +1,8 @@
 """Tables as an Excel workbook."""
 
+import io
 from collections.abc import Sequence
-from typing import IO, TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from simplot.table import Cell, Table
@@ -12,10 +13,11 @@ _DETAILS = ["source", "page", "title", "unit", "confidence", "verified", "warnin
 class Workbook:
     """A sheet for each table, then a sheet that says where each came from and how sure it is."""
 
-    def __init__(self, file: IO[bytes]) -> None:
+    def __init__(self) -> None:
         import xlsxwriter
 
-        self._book = xlsxwriter.Workbook(file, {"in_memory": True})
+        self._file = io.BytesIO()
+        self._book = xlsxwriter.Workbook(self._file, {"in_memory": True})
         self._bold = self._book.add_format({"bold": True})
         self._details: list[list[Cell]] = []
 
@@ -25,9 +27,10 @@ class Workbook:
         details = vars(table) | {"warnings": " ".join(table.warnings)}
         self._details.append([name, *(details[key] for key in _DETAILS)])
 
-    def close(self) -> None:
+    def finish(self) -> bytes:
         self._write_sheet("Details", ["sheet", *_DETAILS], self._details)
         self._book.close()
+        return self._file.getvalue()
 
     def _write_sheet(
         self, name: str, header: Sequence[str], rows: Sequence[Sequence["Cell"]]

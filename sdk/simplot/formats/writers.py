@@ -1,15 +1,15 @@
 """Writes one table or many to a file."""
 
-import io
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import TYPE_CHECKING
 
 from simplot.errors import OutputError, UsageError, describe_place
 from simplot.formats import text
 from simplot.formats.workbook import Workbook
+from simplot.settings import user_path
 
 if TYPE_CHECKING:
     from simplot.table import Table
@@ -24,32 +24,30 @@ def format_of(path: Path) -> str | None:
 
 
 def save(table: "Table", path: str | os.PathLike[str]) -> None:
-    path = Path(path).expanduser()
+    path = user_path(path)
     if (kind := format_of(path)) is None:
         raise UsageError(f"{path} must end in .csv, .json, .jsonl, .md or .xlsx")
-    buffer = io.BytesIO()
-    write([table], buffer, kind, several=False)
+    data = b"".join(encode([table], kind, several=False))
     with writing_to(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(buffer.getvalue())
+        path.write_bytes(data)
 
 
-def write(tables: Iterable["Table"], file: IO[bytes], kind: str, several: bool) -> None:
-    """Write each table as it comes, so that an interrupted run keeps what it has read.
+def encode(tables: Iterable["Table"], kind: str, several: bool) -> Iterator[bytes]:
+    """A file's bytes, as soon as each part is known, so that an interrupted run keeps its tables.
 
     With `several`, each table says where it came from, and CSV has one line for each value.
     """
-    if kind == "xlsx":
-        workbook = Workbook(file)
-        try:
-            for table in tables:
-                workbook.add(table)
-        finally:
-            workbook.close()
+    if kind != "xlsx":
+        for index, table in enumerate(tables):
+            yield _as_text(table, kind, several, first=index == 0).encode(errors="replace")
         return
-    for index, table in enumerate(tables):
-        file.write(_as_text(table, kind, several, first=index == 0).encode(errors="replace"))
-        file.flush()
+    workbook = Workbook()
+    try:
+        for table in tables:
+            workbook.add(table)
+    finally:
+        yield workbook.finish()
 
 
 @contextmanager

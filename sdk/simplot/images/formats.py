@@ -26,6 +26,7 @@ _FORMATS = {
 NAMES = ", ".join(_FORMATS)
 # Pictures that are not read still count in a folder, so that they fail and are not passed over.
 _UNREAD_SUFFIXES = [".pdf", ".svg", ".eps", ".emf", ".wmf", ".heic", ".heif", ".jxl"]
+_UNREAD_SUFFIXES += [".tga", ".pcx", ".psd"]
 SUFFIXES = frozenset(_UNREAD_SUFFIXES).union(*_FORMATS.values())
 
 _TIFF_THUMBNAIL = 1  # a bit of the NewSubfileType tag

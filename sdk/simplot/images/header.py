@@ -19,13 +19,17 @@ def with_header(chart: Image.Image, prompt: str) -> Image.Image:
     """Stack the two, with the narrower one enlarged to the other's width."""
     header = _render(prompt)
     width = max(header.width, chart.width)
-    header, chart = (
-        part.resize((width, int(part.height * (width / part.width)))) for part in (header, chart)
-    )
+    header, chart = (_widened(part, width) for part in (header, chart))
     page = Image.new("RGB", (width, header.height + chart.height))
     page.paste(header)
     page.paste(chart, (0, header.height))
     return page
+
+
+def _widened(image: Image.Image, width: int) -> Image.Image:
+    if image.width == width:
+        return image
+    return image.resize((width, int(image.height * (width / image.width))))
 
 
 @lru_cache(maxsize=8)

@@ -44,6 +44,12 @@ class Patches:
         return len(self.values)
 
 
+def reduced(image: Image.Image, budget: int) -> Image.Image:
+    """Quickly averaged down, if it would still have twice the detail that the patches can hold."""
+    factor = math.isqrt(image.width * image.height // (4 * budget * PATCH_SIDE**2))
+    return image.reduce(factor) if factor > 1 else image
+
+
 def cut_patches(image: Image.Image, budget: int) -> Patches:
     grid = Grid.of(image, budget)
     values = np.empty((grid.rows, grid.columns, PATCH_SIDE, PATCH_SIDE, 3), np.float32)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageFilter, ImageOps, ImageStat
+from PIL import ExifTags, Image, ImageFilter, ImageOps
 
 from simplot.errors import InputError
 from simplot.images.formats import check_size
@@ -13,12 +13,14 @@ MIN_SIDE = 32  # pixels; less cannot hold a mark and its label
 MAX_ASPECT = 40  # a longer strip is scaled to too few rows of patches
 
 _BLANK_CONTRAST = 8  # of 255: what compression noise leaves on a flat colour
-_LIGHT_INK = 200  # of 255: too pale to read on white
+_LIGHT_INK, _DARK_INK = 180, 110  # of 255: hard to read on white, and on black
+_TEXT_MARGIN = 0.1  # titles and tick labels lie in this outer part of a chart
+_NOT_TEXT = [(3, 3), (15, 0), (0, 15)]  # radii of areas, and of level and upright lines
 _BACKDROP_SAMPLE = 1024  # pixels a side
 
 
 def to_rgb(image: Image.Image) -> Image.Image:
-    """Decode an image that nobody else holds, and refuse one that cannot be a chart."""
+    """Decode an image that the caller does not hold, and refuse one that cannot be a chart."""
     _check_shape(*image.size)
     image.load()
     if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:
@@ -86,16 +88,22 @@ def _flatten(image: Image.Image) -> Image.Image:
 
 
 def _backdrop(image: Image.Image) -> str:
-    """White, unless the chart was drawn for a dark page: its fine strokes are then pale."""
+    """White, unless the chart was drawn for a dark page: the text around it is then pale."""
     if image.getchannel("A").getextrema()[0] == 255:
         return "white"
     sample = image.reduce(-(-max(image.size) // _BACKDROP_SAMPLE))
-    ink = sample.getchannel("A").point(lambda alpha: 255 * (alpha > 64))
-    # Text and axes vanish when the ink is eroded and regrown. Bars and panels do not.
-    areas = ink.filter(ImageFilter.BoxBlur(3)).point(lambda level: 255 * (level == 255))
-    areas = areas.filter(ImageFilter.BoxBlur(5)).point(lambda level: 255 * (level > 0))
-    ink.paste(0, mask=areas)
-    strokes = ImageStat.Stat(sample.convert("L"), ink).h
-    pale, dark = sum(strokes[_LIGHT_INK:]), sum(strokes[:128])
-    # Pale grid lines outweigh dark text, so dark strokes must be all but absent.
-    return "black" if dark < pale / 20 else "white"
+    sample = sample.crop(sample.getchannel("A").getbbox())
+    text = sample.getchannel("A").point(lambda alpha: 255 * (alpha > 64))
+    for solid in [_runs(text, radii) for radii in _NOT_TEXT]:
+        text.paste(0, mask=solid)
+    margin_x, margin_y = (round(side * _TEXT_MARGIN) for side in sample.size)
+    text.paste(0, (margin_x, margin_y, sample.width - margin_x, sample.height - margin_y))
+    levels = sample.convert("L").histogram(text)
+    return "black" if sum(levels[_LIGHT_INK:]) > sum(levels[:_DARK_INK]) else "white"
+
+
+def _runs(ink: Image.Image, radii: tuple[int, int]) -> Image.Image:
+    """The ink that fills a box of these radii, and the pixels beside it."""
+    cores = ink.filter(ImageFilter.BoxBlur(radii)).point(lambda level: 255 * (level == 255))
+    grown = cores.filter(ImageFilter.BoxBlur((radii[0] + 1, radii[1] + 1)))
+    return grown.point(lambda level: 255 * (level > 0))

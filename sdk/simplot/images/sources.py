@@ -13,6 +13,7 @@ from natsort import natsorted
 from PIL import Image
 
 from simplot.errors import InputError
+from simplot.forking import lock_that_delays_forks
 from simplot.images import formats
 from simplot.images.pixels import from_array, to_rgb
 
@@ -21,6 +22,8 @@ ImageInput: TypeAlias = (
 ) | np.ndarray[Any, Any]
 
 MAX_BYTES = 512 * 2**20
+
+_CALLERS_IMAGES = lock_that_delays_forks()  # a PIL image cannot be decoded by two threads at once
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,7 @@ def is_folder(image: object) -> bool:
 def pages(image: ImageInput) -> Iterator[Page | InputError]:
     """Each page of an image, or of the images in a folder. A failure takes its page's place."""
     if isinstance(image, str | os.PathLike) and is_folder(image):
-        for found in image_files(Path(image).expanduser()):
+        for found in image_files(Path(os.path.expanduser(image))):
             yield from [found] if isinstance(found, InputError) else pages(found)
         return
     source = _name(image)
@@ -89,32 +92,46 @@ def image_files(folder: Path) -> Iterator[Path | InputError]:
 
 def _pages(image: ImageInput, source: str | None) -> Iterator[Page | InputError]:
     if isinstance(image, Image.Image):
-        yield from _frames(image, source)
+        yield from _own_frames(image, source)
     elif isinstance(image, np.ndarray):
-        yield Page(source, None, from_array(image).copy)
+        copy = from_array(image)
+        yield Page(source, None, lambda: copy)
     else:
         data = _read(image)
         opened = formats.open_image(data)
-        if formats.page_indices(opened) == [0]:
+        indices = formats.page_indices(opened)
+        if indices == [0]:
             yield Page(source, None, partial(formats.open_image, data))  # decoded when needed
         else:
-            yield from _frames(opened, source)
+            for number, index in enumerate(indices, 1):
+                yield _frame(opened, index, source, number if len(indices) > 1 else None)
 
 
-def _frames(image: Image.Image, source: str | None) -> Iterator[Page | InputError]:
-    """Frames share one decoder, so each is decoded here, in turn."""
-    indices, position = formats.page_indices(image), image.tell()
-    for count, index in enumerate(indices, 1):
-        number = count if len(indices) > 1 else None
-        try:
-            with formats.decoding():
-                image.seek(index)
-                frame = formats.snapshot(image)
-        except InputError as error:
-            yield error.at(source, number)
-        else:
-            yield Page(source, number, frame.copy)
-    image.seek(position)
+def _own_frames(image: Image.Image, source: str | None) -> Iterator[Page | InputError]:
+    """A PIL image that was moved to a frame is that frame. Otherwise it is all of its pages."""
+    if getattr(image, "tile", None) and getattr(image, "fp", None) is None:
+        raise InputError("the image's file was closed before the image was loaded")
+    with _CALLERS_IMAGES:
+        position = image.tell()
+        indices = [position] if position else formats.page_indices(image)
+    for number, index in enumerate(indices, 1):
+        with _CALLERS_IMAGES:
+            frame = _frame(image, index, source, number if len(indices) > 1 else None)
+            image.seek(position)
+        yield frame
+
+
+def _frame(
+    image: Image.Image, index: int, source: str | None, number: int | None
+) -> Page | InputError:
+    """Frames share one decoder, so each is decoded at once."""
+    try:
+        with formats.decoding():
+            image.seek(index)
+            frame = formats.snapshot(image)
+    except InputError as error:
+        return error.at(source, number)
+    return Page(source, number, lambda: frame)
 
 
 def _read(image: object) -> bytes:
@@ -122,6 +139,8 @@ def _read(image: object) -> bytes:
         data = _read_path(image)
     elif isinstance(image, bytes | bytearray | memoryview):
         data = bytes(image)
+    elif getattr(image, "closed", False):
+        raise InputError("the file is closed")
     elif isinstance(image, io.TextIOBase):
         raise InputError('the file is open as text; open it with mode "rb"')
     elif hasattr(image, "read"):

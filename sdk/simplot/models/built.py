@@ -11,6 +11,7 @@ from simplot.errors import ModelError
 from simplot.images.header import DEPLOT_PROMPT
 from simplot.models.probe import Probe, write_probe
 from simplot.models.sources import CONFIG, PREPROCESSOR, TOKENIZER, WEIGHTS, Source
+from simplot.settings import user_path
 from simplot_export.config import Config
 
 FORMAT = 1  # covers the manifest, and the graphs' inputs and outputs
@@ -63,7 +64,7 @@ def read_built(folder: Path) -> BuiltModel:
 
 def read_exported(model: str | os.PathLike[str]) -> BuiltModel | None:
     """None if `model` names a checkpoint."""
-    folder = Path(model).expanduser().absolute()
+    folder = user_path(model)
     return read_built(folder) if os.path.exists(folder / MANIFEST) else None
 
 

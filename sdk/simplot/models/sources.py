@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from simplot.errors import ModelError
-from simplot.settings import DEFAULT_MODEL, Settings
+from simplot.settings import DEFAULT_MODEL, Settings, user_path
 
 DEFAULT_REVISION = "6e76d62430da16986be3426bae32301fb9115397"
 
@@ -96,7 +96,7 @@ def find_source(settings: Settings) -> Source:
     default = HubSource(DEFAULT_MODEL, DEFAULT_REVISION, settings)
     if model == DEFAULT_MODEL:  # even where the working folder happens to hold such a path
         return default
-    path = Path(model).expanduser().absolute()
+    path = user_path(model)
     if os.path.isfile(weights := path / WEIGHTS if os.path.isdir(path) else path):
         return LocalSource(weights, default)
     if os.path.isdir(path):

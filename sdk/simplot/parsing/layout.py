@@ -1,18 +1,14 @@
 """Finds the title, the header and the rows in the decoder's lines, and makes them a rectangle."""
 
-import re
-from itertools import pairwise
 from typing import NamedTuple
 
-from simplot.parsing.numbers import is_missing, parse_number
+from simplot.parsing.header import header_evidence, is_header
+from simplot.parsing.numbers import is_text, parse_number
 from simplot.parsing.problems import Problems, quote
 
 Line = list[str]
 
 _TITLE = "TITLE"
-# What the model writes above labels that the chart leaves unnamed. No row is called so.
-_LABEL_HEADINGS = frozenset(["", "Characteristic", "Entity", "Country", "Year"])
-_YEAR = re.compile(r"(1[5-9]|2[01])\d\d\W*")
 
 
 class Layout(NamedTuple):
@@ -25,7 +21,9 @@ def arrange(lines: list[Line], problems: Problems) -> Layout:
     title, lines = _take_title(lines)
     lines = _split_fused_header(_join_wrapped_labels(lines, problems))
     header: Line = []
-    if lines and _is_header(lines[0], lines[1:]):
+    if lines and is_header(lines[0], lines[1:]):
+        if header_evidence(lines[0], lines[1:]) == "likely":
+            problems.add("A row of numbers was taken for the header", quote(" | ".join(lines[0])))
         header, *lines = lines
     elif lines:
         problems.add("The model wrote no header, so the column names are placeholders")
@@ -39,10 +37,10 @@ def _take_title(lines: list[Line]) -> tuple[str | None, list[Line]]:
     first, *rest = lines
     if first[0] == _TITLE:
         names_series = len(first) > 2 and rest and len(first) == len(rest[0])
-        if names_series and not _is_header(rest[0], rest[1:]):
+        if names_series and not is_header(rest[0], rest[1:]):
             return None, [["", *first[1:]], *rest]
         return " | ".join(filter(None, first[1:])) or None, rest
-    if len(first) == 1 and rest and _is_header(rest[0], rest[1:]):
+    if len(first) == 1 and rest and is_header(rest[0], rest[1:]):
         return first[0], rest
     return None, lines
 
@@ -67,46 +65,9 @@ def _split_fused_header(lines: list[Line]) -> list[Line]:
     if len(lines) < 3 or any(len(line) != len(lines[0]) - 1 for line in lines[1:]):
         return lines
     (heading, *first), *rest = lines
-    if parse_number(first[0]) or _is_header(first, rest):
+    if parse_number(first[0]) or is_header(first, rest):
         return lines
     return [[heading] + [""] * (len(first) - 1), first, *rest]
-
-
-def _is_header(first: Line, body: list[Line]) -> bool:
-    """Series can have numbers for names, so a line of numbers must differ from those below it."""
-    label, *cells = first
-    names = [cell for cell in cells if not is_missing(cell)]
-    numbers = [number for name in names if (number := parse_number(name))]
-    if not names:
-        return not any(cells) or label in _LABEL_HEADINGS
-    if len(numbers) < len(names):
-        return not _has_text_columns(first, body)
-    if not body:
-        return False
-    below = [cell for line in body for cell in line[1:] if parse_number(cell)]
-    units = {number.unit for cell in below if (number := parse_number(cell))}
-    steps = {b.value - a.value for a, b in pairwise(numbers)}
-    return (
-        label in _LABEL_HEADINGS
-        or (all(map(_YEAR.fullmatch, names)) and not all(map(_YEAR.fullmatch, below)))
-        or units.isdisjoint(number.unit for number in numbers)
-        or (not _has_digit(label) and all(parse_number(line[0]) for line in body))
-        or (len(numbers) > 2 and len(steps) == 1 and steps != {0})
-    )
-
-
-def _has_text_columns(first: Line, body: list[Line]) -> bool:
-    """Whether the first line has its text and its numbers in the same places as the next."""
-    shape, *below = ([_is_text(cell) for cell in line[1:]] for line in [first, *body[:1]])
-    return not all(shape) and below == [shape]
-
-
-def _is_text(cell: str) -> bool:
-    return not is_missing(cell) and not parse_number(cell)
-
-
-def _has_digit(text: str) -> bool:
-    return any(map(str.isdigit, text))
 
 
 def _drop_repeats(rows: list[Line], problems: Problems) -> list[Line]:
@@ -125,8 +86,7 @@ def _join_text_columns(
     """Text between a label and its values is more of the label, such as a group's name."""
 
     def label_cells(row: Line) -> int:
-        is_text = [_is_text(cell) for cell in row[1:]]
-        return 1 + is_text.index(False) if False in is_text else 1
+        return next((index for index, cell in enumerate(row[1:], 1) if not is_text(cell)), 1)
 
     def join(line: Line, count: int) -> Line:
         return [", ".join(filter(None, line[:count])), *line[count:]]

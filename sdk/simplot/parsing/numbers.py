@@ -14,7 +14,8 @@ _MAX_LENGTH = 64  # characters; no printed number is longer
 
 _DASHES = str.maketrans(dict.fromkeys("−–—‒‐‑﹣", "-") | {"’": "'"})
 _SUPERSCRIPT = re.compile(r"(?<=\d)[⁺⁻]?[⁰¹²³⁴⁵⁶⁷⁸⁹]+")
-_CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺₪₫₱₦฿]|USD|EUR|GBP|JPY|CNY|CHF|INR|CAD|AUD|Rs\.?)"
+_SIGNS = "$€£¥₹₩₽₺₪₫₱₦฿¢"
+_CURRENCY = rf"(?:[A-Z]{{0,2}}[{_SIGNS}]|USD|EUR|GBP|JPY|CNY|CHF|INR|CAD|AUD|Rs\.?)"
 _NUMBER = re.compile(
     rf"""
     (?P<sign>[-+])?\ ?(?P<currency>{_CURRENCY})?\ ?(?(sign)|(?P<late_sign>[-+])?)
@@ -22,7 +23,7 @@ _NUMBER = re.compile(
       | (?P<digits>[.,]?\d(?:[\d.,']|\ (?=\d{{3}}(?!\d)))*)
         (?:(?:[eE]|\ ?[x×·]\ ?10\^)(?P<exponent>[-+]?\d{{1,3}}))? )
     (?P<gap>\ ?)
-    (?P<suffix>(?:[^\W\d_]|[%‰°$€£¥₹₩₽₺₪₫₱₦฿¢])(?:[^\W\d_]|[%°$€£¥/.\ ]|[23]$)*)?
+    (?P<suffix>(?:[^\W\d_]|[%‰°{_SIGNS}])(?:[^\W\d_]|[%°{_SIGNS}/.\ ]|[23]$)*)?
     """,
     re.VERBOSE,
 )
@@ -45,10 +46,20 @@ def is_missing(text: str) -> bool:
     return text.translate(_DASHES).strip(" -*").lower() in _MISSING
 
 
+def is_text(cell: str) -> bool:
+    return not is_missing(cell) and not parse_number(cell)
+
+
 def parse_number(text: str, mark: str = ".") -> Number | None:
     """`mark` is the decimal mark, and matters only where either would do, as in 1,500."""
     readings = _readings(text)
     return readings.get(mark) or next(iter(readings.values()), None)
+
+
+def magnified(number: Number) -> Number | None:
+    """The number if its unit were a multiplier, as the `m` of `1.2m` may be."""
+    power = _POWER_LETTERS.get((number.unit or "").lower())
+    return parse_number(f"{Decimal(str(number.value)):f}e{power}") if power else None
 
 
 def is_ambiguous(text: str) -> bool:
@@ -87,7 +98,7 @@ def _readings(text: str) -> dict[str, Number]:
 
 def _scale_and_unit(suffix: str, currency: str | None, spaced: bool) -> tuple[int, str | None]:
     """Split what follows the digits (`M`, `bn €`, `kg`) into a power of ten and a unit."""
-    word, rest = re.split(r"\.? |\.?(?=[$€£¥]|$)", suffix, maxsplit=1)
+    word, rest = re.split(rf"\.? |\.?(?=[{_SIGNS}]|$)", suffix, maxsplit=1)
     is_money = bool(currency or re.fullmatch(_CURRENCY, rest))
     if (power := _POWERS.get(word.lower().removesuffix("s"))) is None:
         # Standing apart, or in lower case, most letters are units: 300 K, 5m, 2t.

@@ -5,8 +5,9 @@ from collections import Counter
 from simplot.errors import ExtractionError
 from simplot.parsing.layout import arrange
 from simplot.parsing.markup import split_lines
-from simplot.parsing.numbers import Number, decimal_mark, is_ambiguous, is_missing, parse_number
+from simplot.parsing.numbers import decimal_mark, is_missing
 from simplot.parsing.problems import Problems, quote
+from simplot.parsing.series import read_series
 from simplot.table import Cell, Table
 
 
@@ -16,10 +17,14 @@ def parse_table(raw: str) -> Table:
     title, columns, lines = arrange(split_lines(raw), problems)
     rows: list[list[Cell]] = [[line[0]] for line in lines]
     units: list[tuple[str, set[str]]] = []  # of each series that has values
+    mark = decimal_mark(cell for line in lines for cell in line[1:])
     for index, column in enumerate(columns[1:], 1):
-        numbers = _read_series([line[index] for line in lines], problems)
-        for row, number in zip(rows, numbers, strict=True):
+        cells = [line[index] for line in lines]
+        numbers = read_series(cells, mark, problems)
+        for row, cell, number in zip(rows, cells, numbers, strict=True):
             row.append(number.value if number else None)
+            if not number and not is_missing(cell):
+                problems.add("Cells that are not numbers were left empty", quote(cell))
         if any(numbers):
             units.append((column, {number.unit for number in numbers if number and number.unit}))
     if not units:
@@ -28,17 +33,6 @@ def parse_table(raw: str) -> Table:
     _note_duplicates("Rows share a label", [line[0] for line in lines], problems)
     unit = _shared_unit(units, problems)
     return Table(columns, rows, title, unit, warnings=problems.warnings(), raw=raw)
-
-
-def _read_series(cells: list[str], problems: Problems) -> list[Number | None]:
-    mark = decimal_mark(cells) or "."
-    numbers = [parse_number(cell, mark) for cell in cells]
-    for cell, number in zip(cells, numbers, strict=True):
-        if not number and not is_missing(cell):
-            problems.add("Cells that are not numbers were left empty", quote(cell))
-        elif mark == "," and is_ambiguous(cell):
-            problems.add("Numbers were read with a decimal comma, as others are", quote(cell))
-    return numbers
 
 
 def _shared_unit(units: list[tuple[str, set[str]]], problems: Problems) -> str | None:

@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import re
 import unicodedata
 from collections import Counter
 from pathlib import Path
@@ -12,13 +13,18 @@ from charset_normalizer import from_bytes
 
 from simplot.errors import InputError
 from simplot.images.sources import image_files
-from simplot.parsing.numbers import decimal_mark, is_ambiguous, is_missing, parse_number
+from simplot.parsing.header import is_header
+from simplot.parsing.numbers import decimal_mark, is_ambiguous, is_text, parse_number
+from simplot.parsing.problems import Problems
+from simplot.parsing.series import read_series
 from simplot.table import Cell, Table
 
 Grid = list[list[str]]
 
 MAX_BYTES = 2**20
 MAX_VALUES = 5_000  # pairing entries takes memory in the product of two tables' sizes
+# What spreadsheets write, in order of preference. A table is too short to tell others apart.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _DELIMITERS = "\t;|,"  # on a tie the comma comes last, since it also stands inside numbers
 
 
@@ -69,10 +75,8 @@ def _stem(file: Path, root: Path) -> str:
 def _read_text(path: Path) -> str:
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"the table is over the limit of {MAX_BYTES // 2**20} MiB")
-    encodings = ["utf_8", "utf_16", "cp1252"]  # what spreadsheets write; a table is too short
-    text = from_bytes(
-        path.read_bytes(), cp_isolation=encodings, threshold=1
-    ).best()  # to guess more
+    readings = from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=1)
+    text = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=None)
     if text is None:
         raise InputError("the table is not text; save it as CSV in UTF-8")
     return unicodedata.normalize("NFC", str(text))
@@ -112,6 +116,8 @@ def _table(grid: Grid, delimiter: str) -> Table:
     if len(grid) < 2:
         raise InputError("expected a header, then rows of a label and values")
     columns, *body = _labels_first(grid)
+    if not is_header(columns, body):
+        raise InputError(f"the first row, {columns[0]!r}, looks like values; add a header above it")
     kind = None
     if [name.lower() for name in columns] in (["x", "y"], ["series", "x", "y"]):
         kind, columns, body = "scatter", columns[-2:], [row[-2:] for row in body]
@@ -121,27 +127,22 @@ def _table(grid: Grid, delimiter: str) -> Table:
     mark = decimal_mark(cells)
     if mark is None and delimiter == ";" and (cell := next(filter(is_ambiguous, cells), None)):
         raise InputError(f"{cell!r} may be thousands or a fraction; save it with commas as CSV")
-    rows: list[list[Cell]] = [
-        [label, *(_value(cell, mark or ".", label) for cell in row)] for label, *row in body
-    ]
+    labels = [row[0] for row in body]
+    if all(re.fullmatch(r"\d+\.0", label) for label in labels):  # years that went through floats
+        labels = [label.removesuffix(".0") for label in labels]
+    rows: list[list[Cell]] = [[label] for label in labels]
+    for series in list(zip(*body, strict=True))[1:]:
+        numbers = read_series(list(series), mark, Problems())
+        for row, cell, number in zip(rows, series, numbers, strict=True):
+            if is_text(cell):
+                raise InputError(f"{cell!r} in row {row[0]!r} is not a number")
+            row.append(number.value if number else None)
     if all(value is None for row in rows for value in row[1:]):
         raise InputError("the table holds no numbers")
     return Table(columns, rows, kind=kind)
 
 
 def _labels_first(grid: Grid) -> Grid:
-    """A query's result may list the values before their labels."""
-    by_column = list(zip(*grid[1:], strict=True))
-    is_text = [not any(is_missing(c) or parse_number(c) for c in cells) for cells in by_column]
-    if is_text.count(True) != 1:
-        return grid
-    index = is_text.index(True)
-    return [[row[index], *row[:index], *row[index + 1 :]] for row in grid]
-
-
-def _value(cell: str, mark: str, label: str) -> Cell:
-    if is_missing(cell):
-        return None
-    if number := parse_number(cell, mark):
-        return number.value
-    raise InputError(f"{cell!r} in row {label!r} is not a number")
+    """A query's result may list its values before their labels."""
+    is_reversed = all(len(row) == 2 and not is_text(row[0]) and is_text(row[1]) for row in grid[1:])
+    return [row[::-1] for row in grid] if is_reversed else grid

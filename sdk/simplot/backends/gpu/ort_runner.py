@@ -9,7 +9,7 @@ import torch
 
 from simplot.backends.gpu.device import Device, Run
 from simplot.backends.gpu.runner import Buffers
-from simplot.backends.ort import CUDA_PROVIDER, onnxruntime, session_options
+from simplot.backends.ort import CUDA_PROVIDER, onnxruntime, open_session, session_options
 
 _DTYPES = {torch.float16: np.float16, torch.float32: np.float32, torch.int64: np.int64}
 
@@ -43,7 +43,7 @@ class OrtRunner:
 def _session(path: Path, device: Device, threads: int) -> Any:
     options = session_options(threads)
     if device.torch.type == "cpu":
-        return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+        return open_session(path, options)
     # Left to itself, the runtime moves what it cannot run to the CPU, with at most a warning.
     options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
     cuda = {
@@ -52,9 +52,7 @@ def _session(path: Path, device: Device, threads: int) -> Any:
         "enable_cuda_graph": "1",
         "use_tf32": "0",
     }
-    session = onnxruntime.InferenceSession(
-        path, options, [(CUDA_PROVIDER, cuda)], enable_fallback=0
-    )
+    session = open_session(path, options, (CUDA_PROVIDER, cuda))
     if session.get_providers()[0] != CUDA_PROVIDER:
         raise RuntimeError("ONNX Runtime could not start its CUDA provider")
     return session

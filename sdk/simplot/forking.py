@@ -1,0 +1,19 @@
+"""Keeps a fork from copying work that is half done."""
+
+import os
+import threading
+from collections.abc import Callable
+
+
+def lock_that_delays_forks() -> "threading.RLock":
+    lock = threading.RLock()
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(
+            before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release
+        )
+    return lock
+
+
+def in_each_child(call: Callable[[], object]) -> None:
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=call)

@@ -1,4 +1,5 @@
 import io
+from tempfile import TemporaryDirectory
 
 import pytest
 from matplotlib.figure import Figure
@@ -52,9 +53,22 @@ def test_a_batch_equals_single_calls(deplot, example_chart):
     assert list(deplot.extract_many(charts)) == [deplot.extract(chart) for chart in charts]
 
 
-def test_exact_gives_the_tokens_of_transformers(example_chart):
-    image = Image.open(example_chart).convert("RGB")
-    tokens = reference.generate(MODEL, image, 2048, 512, REVISION)
-    expected = AutoTokenizer.from_pretrained(MODEL, revision=REVISION).decode(tokens)
-    with Simplot(exact=True, device="cpu") as client:
-        assert client.extract(image).raw == expected.strip()
+@pytest.fixture(scope="module")
+def reference_text(example_chart):
+    tokens = reference.generate(
+        MODEL, Image.open(example_chart).convert("RGB"), 2048, 512, REVISION
+    )
+    return AutoTokenizer.from_pretrained(MODEL, revision=REVISION).decode(tokens).strip()
+
+
+@pytest.mark.parametrize("backend", ["onnxruntime", "torch"])
+def test_exact_gives_the_tokens_of_transformers(backend, example_chart, reference_text):
+    with Simplot(exact=True, device="cpu", backend=backend) as client:
+        assert client.extract(example_chart).raw == reference_text
+
+
+def test_the_graphs_for_tensorrt_give_the_tokens_of_transformers(example_chart, reference_text):
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:  # pytest would keep a gigabyte
+        Simplot(exact=True).export(folder, target="tensorrt", onnx_only=True)
+        with Simplot(folder, device="cpu") as client:
+            assert client.extract(example_chart).raw == reference_text

@@ -104,8 +104,8 @@ def test_a_table_may_fill_the_largest_cache(open_client, endless):
 
 
 def test_a_chart_that_overflows_fails_alone_and_does_not_spoil_its_slot(open_client, monkeypatch):
-    def overflowing(page, budget, device):
-        upload = prepare_upload(page, budget, device)
+    def overflowing(page, budget):
+        upload = prepare_upload(page, budget)
         is_bad = page.getpixel((0, page.height - 1)) == (1, 2, 3)
         return upload._replace(pixels=upload.pixels * 1e9) if is_bad else upload
 
@@ -122,7 +122,7 @@ def test_a_chart_that_overflows_fails_alone_and_does_not_spoil_its_slot(open_cli
 @pytest.mark.parametrize("size", [(300, 200), (700, 500), (2600, 1900)])
 def test_patches_cut_on_the_device_are_those_of_the_host(size):
     image, device = bars(1, size), Device("cpu")
-    upload = prepare_upload(image, 512, device)
+    upload = prepare_upload(image, 512)
     assert upload.pixels.nbytes <= 512 * 768 * 4
     host = cut_patches(image, 512)
     for ours, theirs in zip(cut_on_device(upload, device), vars(host).values(), strict=True):

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 import weakref
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
@@ -16,6 +16,8 @@ from PIL import Image, ImageSequence
 import simplot
 from simplot import ClosedError, ExtractionTimeoutError, InputError, Simplot, Table, UsageError
 from simplot.backends.onnx_cpu import OnnxCpuBackend
+from simplot.futures import settle
+from simplot.runtime import Runtime
 from tiny_model import bars
 
 CHARTS = [bars(seed) for seed in range(12)]
@@ -69,7 +71,33 @@ def test_a_batch_is_lazy(client):
     taken = itertools.count()
     results = client.extract_many(CHARTS[next(taken) % 12] for _ in itertools.count())
     assert len(list(itertools.islice(results, 5))) == 5
-    assert next(taken) < 5 + 12
+    assert next(taken) <= 5 + 64
+
+
+def test_a_long_table_does_not_hold_up_the_charts_behind_it(client, monkeypatch):
+    first, submitted = Future(), []
+
+    def submit(self, page):
+        submitted.append(page)
+        if len(submitted) == 30:
+            first.set_result("long")
+        return first if len(submitted) == 1 else settle(Future(), "short")
+
+    client.load()
+    monkeypatch.setattr(Runtime, "submit_to_worker", submit)
+    assert list(client.extract_many(CHARTS[:1] * 40, timeout=5)) == ["long"] + ["short"] * 39
+
+
+def test_a_batch_times_out_chart_by_chart(client, monkeypatch):
+    monkeypatch.setattr(Runtime, "submit_to_worker", lambda self, page: Future())
+    results = client.extract_many(CHARTS, on_error="return", timeout=0.01)
+    assert [type(result) for result in results] == [ExtractionTimeoutError] * len(CHARTS)
+
+
+def test_a_batch_outlives_the_last_reference_to_its_client(tiny, alone):
+    results = Simplot(**tiny).extract_many(CHARTS)
+    gc.collect()
+    assert list(results) == alone
 
 
 def test_a_bad_input_keeps_its_place_in_a_batch(client, alone):

@@ -1,29 +1,23 @@
 """The class that users call."""
 
 import os
-import threading
 import weakref
-from collections import deque
-from collections.abc import Generator, Iterable, Iterator
-from concurrent.futures import Future
-from contextlib import closing
+from collections.abc import Generator, Iterable
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Self, cast, overload
+from typing import Any, Literal, Self, TypeVar, cast, overload
 
 from PIL import ImageSequence
 
 from simplot.backends.plans import Plan
 from simplot.backends.selection import prepare_model
+from simplot.batch import Batch, Pending
 from simplot.errors import (
     ClosedError,
-    ExtractionError,
-    ExtractionTimeoutError,
     InputError,
     SimplotError,
     UsageError,
 )
 from simplot.exporting import export
-from simplot.futures import settle
 from simplot.images.sources import ImageInput, Page, is_folder, is_single_input, pages
 from simplot.runtime import Runtime
 from simplot.settings import (
@@ -35,6 +29,7 @@ from simplot.settings import (
 )
 from simplot.table import Table
 
+T = TypeVar("T")
 Images = ImageInput | Iterable[ImageInput]
 
 
@@ -87,7 +82,7 @@ class Simplot:
         _check_timeout(timeout)
         runtime = self._runtime()
         page = _only_page(image)
-        return _wait(_Pending(runtime.submit(page), page.source, page.number), timeout)
+        return Pending(runtime.submit(page), page.source, page.number).result(timeout)
 
     @overload
     def extract_many(
@@ -116,7 +111,8 @@ class Simplot:
             images = [images.im]
         elif not isinstance(images, Iterable):
             raise UsageError(f"expected images or an iterable of them, not {type(images).__name__}")
-        return self._extract_many(cast(Iterable[ImageInput], images), on_error, timeout)
+        batch = Batch(self._runtime(), timeout, raises=on_error == "raise")
+        return _holding(self, batch.read(cast(Iterable[ImageInput], images)))
 
     def fetch(self) -> Path:
         """Download and build the model without loading it. Gives its folder in the cache."""
@@ -164,67 +160,10 @@ class Simplot:
             weakref.finalize(self, runtime.close)  # also runs at exit
         return self._runtimes[process]
 
-    def _extract_many(
-        self, images: Iterable[ImageInput], on_error: str, timeout: float | None
-    ) -> Generator[Table | SimplotError, None, None]:
-        with closing(_in_flight(self._runtime(), images)) as ready:
-            for pending in ready:
-                try:
-                    result: Table | SimplotError = _wait(pending, timeout)
-                except (InputError, ExtractionError) as error:
-                    if on_error == "raise":
-                        raise
-                    result = error
-                yield result
 
-
-class _Pending(NamedTuple):
-    table: Future[Table]
-    source: str | None
-    page: int | None
-
-
-def _in_flight(runtime: Runtime, images: Iterable[ImageInput]) -> Generator[_Pending, None, None]:
-    """Submit pages ahead of the one handed out, and cancel those that are never asked for."""
-    window: deque[_Pending] = deque()
-    try:
-        try:
-            for pending in _submit_each(runtime, images):
-                window.append(pending)
-                while window and (len(window) >= runtime.window or window[0].table.done()):
-                    yield window.popleft()
-        except Exception:  # the caller's iterable failed: what came before it is still due
-            while window:
-                yield window.popleft()
-            raise
-        while window:
-            yield window.popleft()
-    finally:
-        for pending in window:
-            pending.table.cancel()
-
-
-def _submit_each(runtime: Runtime, images: Iterable[ImageInput]) -> Iterator[_Pending]:
-    for index, image in enumerate(images):
-        for page in pages(image):
-            name = page.source or f"images[{index}]"
-            if isinstance(page, InputError):
-                yield _Pending(settle(Future(), page), name, page.page)
-            else:
-                yield _Pending(runtime.submit_to_worker(page), name, page.number)
-
-
-def _wait(pending: _Pending, timeout: float | None) -> Table:
-    try:
-        return pending.table.result(timeout and min(timeout, threading.TIMEOUT_MAX))
-    except TimeoutError:
-        reason = f"no table within {timeout:g} s"
-        raise ExtractionTimeoutError(reason, pending.source, pending.page) from None
-    except (InputError, ExtractionError) as error:
-        error.at(pending.source, pending.page)
-        raise
-    finally:
-        pending.table.cancel()  # frees the slot after a timeout or Ctrl-C
+def _holding(client: Simplot, results: Generator[T, None, None]) -> Generator[T, None, None]:
+    """A client that nothing refers to is closed, so a batch must refer to its own."""
+    yield from results
 
 
 def _only_page(image: ImageInput) -> Page:

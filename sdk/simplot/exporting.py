@@ -34,6 +34,8 @@ def export(settings: Settings, folder: Path, target: str, onnx_only: bool) -> No
         try:
             model = build(source, target, precision, folder, True, settings.max_patches)
             load(plan, model, settings, engines=folder)
+            for lock in folder.glob("*.lock"):
+                lock.unlink()
         except BaseException:
             for file in folder.iterdir():
                 file.unlink()

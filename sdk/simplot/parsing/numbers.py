@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
+from functools import lru_cache
 from typing import NamedTuple
 
 _MISSING = frozenset(["", "nan", "nan%", "n/a", "#n/a", "na", "n.a.", "none", "null", "..", "..."])
@@ -72,6 +73,7 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
     return max(".,", key=votes.count) if votes else None
 
 
+@lru_cache(maxsize=4096)  # a table asks about each of its cells several times
 def _readings(text: str) -> dict[str, Number]:
     """The number under each decimal mark with which it is well formed."""
     if len(text) > _MAX_LENGTH:

@@ -59,7 +59,7 @@ class GpuBackend:
         self._encoders: dict[int, Run] = {}
 
     def prepare(self, page: Image.Image, budget: int) -> Upload:
-        return prepare_upload(page, budget, self._device)
+        return prepare_upload(page, budget)
 
     def draft_limit(self, batch: int) -> int:
         return DRAFT_LENGTH - 1 if batch <= DRAFT_BATCH else 0

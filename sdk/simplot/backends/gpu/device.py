@@ -55,13 +55,12 @@ class CudaDevice(Device):
         self._stream.synchronize()
 
     def pinned(self, tensor: torch.Tensor) -> torch.Tensor:
-        with torch.cuda.device(self.torch):  # else a worker would open a context on the first GPU
-            return tensor.pin_memory()
+        return tensor.pin_memory()
 
     def capture(self, run: Run) -> Run:
         run()  # libraries allocate and choose kernels on a first run, which a capture cannot hold
         graph = torch.cuda.CUDAGraph()
-        # Other threads go on pinning images, which the default mode would forbid.
+        # The default mode would make the program's other threads' CUDA calls fail meanwhile.
         with _CAPTURING, torch.cuda.graph(graph, self._pool, self._stream, "thread_local"):
             run()
         return _Replay(graph, run)

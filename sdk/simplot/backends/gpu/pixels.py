@@ -18,13 +18,14 @@ class Upload(NamedTuple):
     grid: Grid
 
 
-def prepare_upload(page: Image.Image, budget: int, device: Device) -> Upload:
+def prepare_upload(page: Image.Image, budget: int) -> Upload:
+    """Not pinned: that is a CUDA call, and from a worker it could break a capture."""
     grid = Grid.of(page, budget)
     if page.width * page.height > _LARGEST_UPLOAD * len(grid) * PATCH_SIDE**2:
         pixels = np.stack(list(resized_planes(page, grid)), axis=2)
     else:
         pixels = np.array(page)
-    return Upload(device.pinned(torch.from_numpy(pixels)), grid)
+    return Upload(torch.from_numpy(pixels), grid)
 
 
 def cut_on_device(upload: Upload, device: Device) -> tuple[torch.Tensor, ...]:

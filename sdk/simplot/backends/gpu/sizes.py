@@ -7,7 +7,7 @@ from simplot_export.config import Config
 
 ENCODE_BATCH = 4  # charts; enough to fill a GPU, and the running ones wait meanwhile
 DRAFT_LENGTH = 8  # tokens in a step that checks drafts
-DRAFT_BATCH = 16  # above this, guessing on the host takes longer than the steps it saves
+DRAFT_BATCH = 8  # charts; a draft takes the host 50 microseconds, while the GPU waits
 KEPT_CAPACITY = 1024  # tokens; a larger cache is freed when no table needs it
 
 _BATCHES = (1, 2, 4, 8, 16, 24, 32, 48, 64, 96, 128, 160, 192, 224, 256)

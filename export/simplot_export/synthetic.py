@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from safetensors.numpy import save_file
-from tokenizers import Tokenizer, models
 
 from simplot_export.checkpoint import tensors
 from simplot_export.config import Config
@@ -86,8 +85,9 @@ def write_checkpoint(
     (folder / "config.json").write_text(json.dumps(settings))
     budget = {"max_patches": settings["max_patches"]}
     (folder / "preprocessor_config.json").write_text(json.dumps(budget))
-    special = ["<pad>", "</s>"]
-    tokenizer = Tokenizer(models.Unigram([(piece, 0.0) for piece in [*special, *pieces]]))
-    tokenizer.add_special_tokens(special)
-    tokenizer.save(str(folder / "tokenizer.json"))
+    tokenizer = {
+        "model": {"type": "Unigram", "vocab": [[text, 0] for text in ["<pad>", "</s>", *pieces]]},
+        "added_tokens": [{"id": token, "special": True} for token in (0, 1)],
+    }
+    (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
     return folder

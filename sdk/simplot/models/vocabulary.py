@@ -1,25 +1,25 @@
 """The text of each token."""
 
-from functools import cache
+import json
 from pathlib import Path
-
-from tokenizers import Tokenizer
 
 from simplot.errors import ModelError
 
 
 class Vocabulary:
+    """Reads the pieces of a SentencePiece `tokenizer.json`. Decoding needs no more than those."""
+
     def __init__(self, path: Path) -> None:
         try:
-            self._tokenizer = Tokenizer.from_file(str(path))
-        except Exception as error:  # the library raises nothing narrower
-            raise ModelError(f"{path} is not a tokenizer: {error}") from error
-        added = self._tokenizer.get_added_tokens_decoder()
-        self._special = {token for token, entry in added.items() if entry.special}
-        self.piece = cache(self._piece)
+            tokenizer = json.loads(path.read_bytes())
+            pieces = [piece.replace("▁", " ") for piece, _ in tokenizer["model"]["vocab"]]
+            special = {token["id"]: "" for token in tokenizer["added_tokens"] if token["special"]}
+        except (ValueError, KeyError, TypeError) as error:
+            raise ModelError(
+                f"{path} is not a tokenizer of Pix2Struct's kind: {error!r}"
+            ) from error
+        self._pieces: dict[int, str] = dict(enumerate(pieces)) | special
 
-    def _piece(self, token: int) -> str:
+    def piece(self, token: int) -> str:
         """Pieces join up to the decoder's text. A byte stays in the form `<0x0A>`."""
-        if token in self._special:
-            return ""
-        return str(self._tokenizer.id_to_token(token) or "").replace("▁", " ")
+        return self._pieces.get(token, "")

@@ -41,6 +41,7 @@ def measure(arguments: argparse.Namespace) -> dict[str, Figures]:
             figures["accuracy"] = {key: scores[key] for key in scores if key != "results"}
     print(f"Timing {PEER}", file=sys.stderr)
     batches = [f"--in-flight={size}" for size in arguments.peer_batches]
+    batches += ["--score", folder] if labelled and not arguments.synthetic else []
     results[PEER] = run(Path(__file__).with_name("transformers_bench.py"), *shared, *batches)
     return results
 

@@ -10,18 +10,21 @@ import tempfile
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import Pix2StructForConditionalGeneration, StoppingCriteria
+import transformers
+from transformers import AutoTokenizer, Pix2StructForConditionalGeneration, StoppingCriteria
 
 from contenders import MODEL, PEER_MAX_TOKENS, PROMPT, REVISION, image_processor
+from simplot import ExtractionError
 from simplot.bench.report import percentiles_ms
-from simplot.bench.workload import Job, workloads
+from simplot.bench.workload import Job, charts_to_time, workloads
+from simplot.parsing.parser import parse_table
+from simplot.scoring import LabelledChart, labelled_charts, mean_scores, score
 from simplot_export.synthetic import SHAPES, write_checkpoint
-
-BATCHES = 2  # timed at each size
 
 
 class ForcedLengths(StoppingCriteria):
@@ -34,11 +37,11 @@ class ForcedLengths(StoppingCriteria):
 
 class Peer:
     def __init__(self, model: str, revision: str | None, max_patches: int, device: str) -> None:
-        self._device = device
-        self._dtype = torch.float32 if device == "cpu" else torch.float16
+        self.device = device
+        self.dtype = torch.float32 if device == "cpu" else torch.float16
         self._processor = image_processor(max_patches=max_patches)
         self._model = Pix2StructForConditionalGeneration.from_pretrained(
-            model, revision=revision, dtype=self._dtype
+            model, revision=revision, dtype=self.dtype
         ).to(device)
 
     def prepare(self, job: Job) -> Any:
@@ -47,10 +50,10 @@ class Peer:
     @torch.inference_mode()
     def generate(self, jobs: list[Job], prepared: list[Any]) -> torch.Tensor:
         inputs = {
-            name: torch.cat([one[name] for one in prepared]).to(self._device, self._dtype)
+            name: torch.cat([one[name] for one in prepared]).to(self.device, self.dtype)
             for name in ("flattened_patches", "attention_mask")
         }
-        lengths = [ForcedLengths(jobs, self._device)]
+        lengths = [ForcedLengths(jobs, self.device)]
         tokens = self._model.generate(
             **inputs, max_length=PEER_MAX_TOKENS + 1, use_cache=True, stopping_criteria=lengths
         )
@@ -70,11 +73,14 @@ def throughput(peer: Peer, jobs: list[Job], sizes: list[int]) -> Iterator[dict[s
     """Up to the largest batch that fits in memory."""
     for size in sizes:
         queued = itertools.cycle(jobs)
-        batches = [list(itertools.islice(queued, size)) for _ in range(max(BATCHES, 8 // size))]
+        count = charts_to_time(size, peer.device) // size
+        batches = [list(itertools.islice(queued, size)) for _ in range(count)]
         with ThreadPoolExecutor(8) as threads:
             prepared = list(threads.map(peer.prepare, batches[0]))
-            started = time.perf_counter()
             try:
+                if peer.device != "cpu":
+                    peer.generate(batches[0], prepared)
+                started = time.perf_counter()
                 for batch, following in zip(batches, [*batches[1:], []], strict=True):
                     upcoming = threads.map(peer.prepare, following)
                     peer.generate(batch, prepared)
@@ -85,6 +91,20 @@ def throughput(peer: Peer, jobs: list[Job], sizes: list[int]) -> Iterator[dict[s
         yield {"in_flight": size, "charts_per_s": size * len(batches) / seconds}
 
 
+def accuracy(peer: Peer, folder: Path) -> dict[str, float]:
+    """Through Simplot's parser."""
+    tokenizer, scores = AutoTokenizer.from_pretrained(MODEL, revision=REVISION), []
+    for chart in labelled_charts(folder):
+        if isinstance(chart, LabelledChart):
+            (job,), _ = workloads([chart.image], synthetic=False)
+            (tokens,) = peer.generate([job], [peer.prepare(job)])
+            table = None
+            with suppress(ExtractionError):
+                table = parse_table(tokenizer.decode(tokens, skip_special_tokens=True))
+            scores.append(score(table, chart.truth))
+    return mean_scores(scores)._asdict()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("images", nargs="*")
@@ -93,6 +113,7 @@ def main() -> None:
     parser.add_argument("--shape", choices=SHAPES, default="deplot")
     parser.add_argument("--runs", type=int, required=True)
     parser.add_argument("--in-flight", type=int, action="append", required=True)
+    parser.add_argument("--score", type=Path, help="a folder of png/ and tables/")
     arguments = parser.parse_args()
     single, mixed = workloads(arguments.images, arguments.synthetic)
     with tempfile.TemporaryDirectory() as folder:
@@ -101,9 +122,14 @@ def main() -> None:
             model, revision = str(write_checkpoint(Path(folder), arguments.shape)), None
         peer = Peer(model, revision, SHAPES[arguments.shape]["max_patches"], arguments.device)
         figures = {
+            "version": transformers.__version__,
+            "precision": str(peer.dtype),
+            "max_tokens": PEER_MAX_TOKENS,
             "latency": latency(peer, single, arguments.runs),
             "throughput": list(throughput(peer, mixed, arguments.in_flight)),
         }
+        if arguments.score:
+            figures["accuracy"] = accuracy(peer, arguments.score)
     print(json.dumps(figures))
 
 

@@ -51,3 +51,6 @@ class ScriptedBackend:
     def move(self, source, target):
         self._scripts[target], self._caches[target] = self._scripts[source], self._caches[source]
         self._scripts[source] = self._caches[source] = None
+
+    def close(self):
+        self._scripts = self._caches = None

@@ -15,6 +15,7 @@ from simplot.backends.plans import Plan, obstacle
 from simplot.backends.selection import load_fastest
 from simplot.images.header import DEPLOT_PROMPT, with_header
 from simplot.images.patches import cut_patches
+from simplot.images.samples import bar_chart
 from simplot_export.config import Config
 from simplot_export.synthetic import SHAPES
 from tiny_model import MAX_PATCHES, VOCABULARY, bars, tokens_of
@@ -84,6 +85,27 @@ def test_tables_are_those_of_transformers_batched_and_alone(open_client, tiny):
         assert [tokens_of(client.extract(chart)) for chart in charts[:4]] == expected[:4]
 
 
+def test_a_large_batch_keeps_its_charts_apart(open_client, tiny):
+    with open_client("fp32", slots=24) as client:
+        backend = load_fastest(client.settings).backend
+    charts = [bars(seed) for seed in range(20)]
+    for slot in range(0, len(charts), backend.encode_batch):
+        encode(backend, slot, *charts[slot : slot + backend.encode_batch])
+    for position in range(3):
+        _, logprobs = backend.step(np.full((20, 1), TOKENS[position]), np.full((20, 1), position))
+    expected = [
+        reference.predict(tiny["model"], c, MAX_PATCHES, TOKENS[:3].tolist()) for c in charts
+    ]
+    np.testing.assert_allclose(logprobs[:, 0], np.max(expected, axis=2)[:, -1], atol=1e-4)
+
+
+def test_the_callers_torch_modes_do_not_reach_the_model(open_client):
+    with open_client("fp32") as plain, open_client("fp32") as client:
+        with torch.inference_mode(), torch.autocast("cpu"), torch.device("meta"):
+            client.load()
+        assert client.extract(bars(0)) == plain.extract(bars(0))
+
+
 def test_the_cache_grows_and_shrinks_under_running_tables(open_client, tiny):
     with open_client("fp32") as client:
         backend = load_fastest(client.settings).backend
@@ -95,6 +117,10 @@ def test_the_cache_grows_and_shrinks_under_running_tables(open_client, tiny):
         short.append(backend.step(tokens, positions)[1][1, 0])
     expected = reference.predict(tiny["model"], bars(1), MAX_PATCHES, TOKENS[:10].tolist())
     np.testing.assert_allclose(short, expected.max(1), atol=1e-4)
+    # The graphs that were captured before the large ones were freed must still work.
+    encode(backend, 0, bars(0), bars(1))
+    again = backend.step(np.array([[5], [TOKENS[0]]]), np.zeros((2, 1), np.int64))[1][1, 0]
+    assert again == pytest.approx(short[0], abs=1e-5)
 
 
 def test_a_table_may_fill_the_largest_cache(open_client, endless):
@@ -150,9 +176,9 @@ def test_a_bucket_holds_its_batch_and_never_passes_the_slots():
 def test_the_real_model_in_fp16(target, example_chart):
     if reason := obstacle(Plan(BACKENDS[target], "cuda:0", "fp16", target)):
         pytest.skip(reason)
-    with Simplot(device="cpu") as client:
-        expected = client.extract(example_chart).rows
+    charts = [example_chart, *(bar_chart(count, seed=count) for count in (3, 6, 9))]
+    with Simplot(device="cpu", exact=True) as client:
+        expected = [table.rows for table in client.extract_many(charts)]
     with Simplot(device="cuda", backend=BACKENDS[target]) as client:
-        assert [table.rows for table in client.extract_many([example_chart] * 40)] == [
-            expected
-        ] * 40
+        assert [client.extract(chart).rows for chart in charts] == expected
+        assert [table.rows for table in client.extract_many(charts * 10)] == expected * 10

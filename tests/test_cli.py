@@ -16,7 +16,8 @@ from tiny_model import bars
 @pytest.fixture
 def simplot(tiny):
     def run(*arguments, **options):
-        model = ["--model", tiny["model"], "--cache-dir", tiny["cache_dir"], "--device", "cpu"]
+        model = ["--cache-dir", tiny["cache_dir"], "--device", "cpu"]
+        model += [] if "--synthetic" in arguments else ["--model", tiny["model"]]
         arguments = [str(argument) for argument in (*arguments, *model)]
         return CliRunner().invoke(main, arguments, catch_exceptions=False, **options)
 

@@ -161,17 +161,17 @@ def test_a_timeout_names_the_chart_and_frees_its_slot(tiny, endless, chart_files
 
 
 def test_an_error_does_not_keep_the_model_in_memory(tiny, monkeypatch):
-    backends = []
+    sessions = []
 
     def failing_step(self, *_):
-        backends.append(weakref.ref(self))
+        sessions.append(weakref.ref(self._decoder))
         raise RuntimeError("no")
 
     monkeypatch.setattr(OnnxCpuBackend, "step", failing_step)
     with Simplot(**tiny) as client:
         (error,) = client.extract_many(CHARTS[0], on_error="return")
     assert "the model failed" in error.reason
-    assert backends[0]() is None
+    assert sessions[0]() is None
 
 
 def test_frames_of_an_iterator_are_read_once(client, alone):

@@ -79,11 +79,12 @@ def test_engines_need_a_gpu(tiny, tmp_path):
         Simplot(**tiny | {"device": "auto"}).export(tmp_path, target="tensorrt")
 
 
-def test_a_gpu_export_never_runs_on_the_cpu_unasked(tiny, tmp_path):
-    export(tiny, tmp_path, "cuda")
+@pytest.mark.parametrize(("target", "backend"), [("cuda", "auto"), ("torch", "torch")])
+def test_a_gpu_export_never_runs_on_the_cpu_unasked(tiny, tmp_path, target, backend):
+    export(tiny, tmp_path, target)
     with pytest.raises(DeviceError):
-        Simplot(tmp_path).load()
-    with pytest.raises(UsageError, match="exported for cuda in fp16"):
+        Simplot(tmp_path, backend=backend).load()
+    with pytest.raises(UsageError, match=f"exported for {target} in fp16"):
         Simplot(tmp_path, device="cpu", exact=True).load()
 
 

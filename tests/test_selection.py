@@ -1,4 +1,5 @@
 import logging
+import sys
 
 import pytest
 
@@ -97,6 +98,17 @@ def test_a_gpu_that_computes_wrongly_is_never_used(
     assert "disagrees with the CPU reference" in caplog.text
     with pytest.raises(DeviceError, match="disagrees"):
         plan(tiny, device="cuda")
+
+
+def test_a_torch_that_cannot_be_imported_leaves_the_cpu(tiny, monkeypatch):
+    monkeypatch.setattr(plans, "has_nvidia_driver", lambda: True)
+    monkeypatch.setattr(plans, "find_spec", lambda name: True)
+    monkeypatch.setitem(sys.modules, "torch", None)
+    assert plan(tiny) == "onnxruntime on cpu in int8"
+
+
+def test_a_gpu_model_can_be_fetched_without_a_gpu(no_driver, tiny):
+    assert "fp16" in Simplot(**tiny | {"device": "cuda"}).fetch().name
 
 
 def test_a_full_gpu_is_an_error(torch_only_gpu, tiny, monkeypatch):

@@ -27,18 +27,21 @@ def export(settings: Settings, folder: Path, target: str, onnx_only: bool) -> No
     builds_engines = target == "tensorrt" and not onnx_only
     plan = _plan_to_check(settings, target, precision, builds_engines)
     source = find_source(settings)
+    is_new = not folder.exists()
     with writing_to(folder):
         folder.mkdir(parents=True, exist_ok=True)
         if any(folder.iterdir()):
             raise OutputError("the folder is not empty", str(folder))
         try:
             model = build(source, target, precision, folder, True, settings.max_patches)
-            load(plan, model, settings, engines=folder)
+            load(plan, model, settings, engines=folder).backend.close()
             for lock in folder.glob("*.lock"):
                 lock.unlink()
         except BaseException:
             for file in folder.iterdir():
                 file.unlink()
+            if is_new:
+                folder.rmdir()
             raise
     logger.info("Checked against the reference with %s.", plan)
 
@@ -51,7 +54,7 @@ def _plan_to_check(settings: Settings, target: str, precision: str, builds_engin
     elif settings.device == "auto" and not builds_engines:
         devices.append("cpu")
     for device in devices:
-        plan = plans_for(replace(settings, device=device), (target, precision))[0]
+        plan = plans_for(replace(settings, device=device, backend="auto"), (target, precision))[0]
         if builds_engines and plan.backend != "tensorrt":
             raise UsageError("engines are built by TensorRT on a GPU; add --onnx-only to skip them")
         if (reason := obstacle(plan)) is None:

@@ -75,6 +75,9 @@ class OnnxCpuBackend:
         for buffer in self._state.values():
             buffer[target] = buffer[source]
 
+    def close(self) -> None:
+        del self._bindings, self._state, self._encoder, self._decoder
+
     def _bind_state(self, batch: int) -> Any:
         binding = self._decoder.io_binding()
         outputs = {value.name for value in self._decoder.get_outputs()}

@@ -18,12 +18,13 @@ class ParityError(Exception):
     pass
 
 
-def check_parity(backend: Backend[Any], model: BuiltModel, probe: Probe) -> None:
-    """Feed the reference's tokens: half one by one beside another chart, half as drafts alone."""
-    page = probe.page(model.folder)
-    pages = [page.transpose(Image.Transpose.ROTATE_90), page][-backend.slots :]
-    for slot, image in enumerate(pages):
-        backend.encode(slot, [backend.prepare(image, probe.patches)])
+def check_parity(backend: Backend[Any], model: BuiltModel, probe: Probe, batch: int) -> None:
+    """Feed the reference's tokens: half one by one, last in a batch, and half as drafts alone."""
+    page, batch = probe.page(model.folder), min(batch, backend.slots)
+    pages = [page.transpose(Image.Transpose.ROTATE_90)] * (batch - 1) + [page]
+    charts = [backend.prepare(image, probe.patches) for image in pages]
+    for slot in range(0, batch, backend.encode_batch):
+        backend.encode(slot, charts[slot : slot + backend.encode_batch])
     fed = np.array([model.config.start_token, *probe.tokens[:-1]])
     half, length = len(fed) // 2, 1 + backend.draft_limit(1)
 
@@ -31,9 +32,9 @@ def check_parity(backend: Backend[Any], model: BuiltModel, probe: Probe) -> None
         positions = np.tile(np.arange(len(fed))[first : first + count], (rows, 1))
         return np.array(backend.step(fed[positions], positions), np.float64)[:, -1]
 
-    steps = [step(len(pages), position, 1) for position in range(half)]
-    if len(pages) > 1:
-        backend.move(1, 0)
+    steps = [step(batch, position, 1) for position in range(half)]
+    if batch > 1:
+        backend.move(batch - 1, 0)
     steps += [step(1, position, length) for position in range(half, len(fed), length)]
     tokens, logprobs = np.concatenate(steps, axis=1)
     changed, error = np.mean(tokens != probe.tokens), np.abs(logprobs - probe.logprobs).mean()

@@ -36,10 +36,11 @@ def plans_for(settings: Settings, exported: tuple[str, str] | None) -> list[Plan
     gpu = settings.device if ":" in settings.device else "cuda:0"
     ways = [(backend, gpu, target) for backend, target in _GPU_TARGETS.items()]
     ways.append(("onnxruntime", "cpu", "cpu"))
-    if settings.backend == "torch" or (exported and settings.device == "cpu"):
-        ways.append(("torch", "cpu", "torch"))
     if exported and settings.device == "cpu":
         ways += [("onnxruntime", "cpu", "cuda"), ("onnxruntime", "cpu", "tensorrt")]
+        ways.append(("torch", "cpu", "torch"))
+    elif settings.backend == "torch" and not exported:
+        ways.append(("torch", "cpu", "torch"))
     asked = "fp32" if settings.exact else settings.precision
     plans = []
     for backend, device, target in ways:
@@ -67,14 +68,18 @@ def obstacle(plan: Plan) -> str | None:
     """Why the plan cannot run here, and what to do about it."""
     if plan.target == "cpu":
         return None
-    command = _INSTALL["torch" if plan.device == "cpu" else plan.backend]
-    advice = f"in Simplot's folder, run `{command}`"
-    if plan.device != "cpu" and not has_nvidia_driver():
-        return f"there is no NVIDIA driver; on a machine with a GPU, install one, and {advice}"
-    for package in "torch", plan.backend:
-        if not find_spec(package):
-            return f"{package} is not installed; {advice}"
-    return None if plan.device == "cpu" else _cuda_obstacle(plan, advice)
+    if plan.device == "cpu":
+        return missing_package(plan)
+    if not has_nvidia_driver():
+        return (
+            f"there is no NVIDIA driver; on a machine with a GPU, install one, and {_advice(plan)}"
+        )
+    return missing_package(plan) or _cuda_obstacle(plan)
+
+
+def missing_package(plan: Plan) -> str | None:
+    missing = next((name for name in ("torch", plan.backend) if not find_spec(name)), None)
+    return missing and f"{missing} is not installed; {_advice(plan)}"
 
 
 def has_nvidia_driver() -> bool:
@@ -86,9 +91,17 @@ def has_nvidia_driver() -> bool:
     return True
 
 
-def _cuda_obstacle(plan: Plan, advice: str) -> str | None:
-    import torch
+def _advice(plan: Plan) -> str:
+    return (
+        f"in Simplot's folder, run `{_INSTALL['torch' if plan.device == 'cpu' else plan.backend]}`"
+    )
 
+
+def _cuda_obstacle(plan: Plan) -> str | None:
+    try:
+        import torch
+    except Exception as error:  # a library that it links may be missing
+        return f"torch cannot be imported ({error}); reinstall it"
     if torch.version.cuda is None:
         return "this torch was built without CUDA; install a CUDA build, as pytorch.org shows"
     if int(plan.device.partition(":")[2]) >= (count := torch.cuda.device_count()):
@@ -97,5 +110,7 @@ def _cuda_obstacle(plan: Plan, advice: str) -> str | None:
         from simplot.backends.ort import CUDA_PROVIDER, onnxruntime
 
         if CUDA_PROVIDER not in onnxruntime.get_available_providers():
-            return f"this ONNX Runtime is the CPU build; {advice}"
+            return f"this ONNX Runtime is the CPU build; {_advice(plan)}"
+        if not torch.version.cuda.startswith("13."):
+            return f"ONNX Runtime needs a torch built for CUDA 13, not {torch.version.cuda}"
     return None

@@ -5,15 +5,17 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from simplot.backends.parity import check_parity
-from simplot.backends.plans import Plan, has_nvidia_driver, obstacle, plans_for
+from simplot.backends.plans import Plan, has_nvidia_driver, missing_package, obstacle, plans_for
 from simplot.engine.backend import Backend
-from simplot.errors import DeviceError, ModelError, UsageError
-from simplot.models.built import BuiltModel, read_exported
+from simplot.errors import DeviceError, ModelError
+from simplot.models.built import BuiltModel, check_patches, read_exported
 from simplot.models.cache import cache_root, cached_model
 from simplot.settings import Settings
 from simplot.workers import cores
 
 logger = logging.getLogger("simplot")
+
+_GPU_CHECK_BATCH = 12  # enough to reach what serves heavy load: TensorRT's second profile
 
 
 class Loaded(NamedTuple):
@@ -24,10 +26,14 @@ class Loaded(NamedTuple):
 
 
 def prepare_model(settings: Settings) -> BuiltModel:
-    """The files of the plan that would be tried first."""
+    """The files of the plan that would be tried first.
+
+    A GPU that is asked for need not be there yet, as when a container image is built.
+    """
     exported = read_exported(settings.model)
     plans = plans_for(settings, exported.variant if exported else None)
-    plan = next((plan for plan in plans if not obstacle(plan)), None)
+    installed = (plan for plan in plans if not missing_package(plan))
+    plan = next((plan for plan in plans if not obstacle(plan)), None) or next(installed, None)
     if plan is None:
         raise _nothing_runs({plan: str(obstacle(plan)) for plan in plans})
     return exported or cached_model(settings, plan.target, plan.precision)
@@ -60,8 +66,7 @@ def load_fastest(settings: Settings) -> Loaded:
 def load(plan: Plan, model: BuiltModel, settings: Settings, engines: Path) -> Loaded:
     """A model that has a probe, as all but the cached CPU graphs do, must agree with it."""
     max_patches = settings.max_patches or model.max_patches
-    if max_patches > model.config.grid_limit:
-        raise UsageError(f"this model takes at most {model.config.grid_limit} patches")
+    check_patches(max_patches, model.config)
     room = max(max_patches, model.probe.patches if model.probe else 0)
     threads = settings.threads or cores()
     backend: Backend[Any]
@@ -75,7 +80,9 @@ def load(plan: Plan, model: BuiltModel, settings: Settings, engines: Path) -> Lo
 
             backend = load_gpu_backend(plan, model, settings, room, threads, engines)
         if model.probe:
-            check_parity(backend, model, model.probe)
+            check_parity(
+                backend, model, model.probe, 2 if plan.device == "cpu" else _GPU_CHECK_BATCH
+            )
     except Exception as error:  # the runtimes' errors share no base class
         raise ModelError(f"{plan} cannot run {model.folder}: {error}") from error
     return Loaded(plan, model, backend, max_patches)

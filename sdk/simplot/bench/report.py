@@ -14,7 +14,7 @@ import psutil
 
 from simplot.bench.measure import Sample, samples
 from simplot.bench.roofline import Roofline
-from simplot.bench.workload import LONGEST, Job, workloads
+from simplot.bench.workload import LONGEST, Job, charts_to_time, workloads
 from simplot.images.sources import ImageInput
 from simplot.pipeline import Pipeline
 from simplot.settings import Settings
@@ -23,7 +23,6 @@ from simplot.workers import cores
 Figures = dict[str, Any]
 
 _IN_FLIGHT = (1, 4, 16, 64, 256)
-_ROUNDS = 4  # charts timed for each one in flight
 _SYNTHETIC_NOTE = (
     "Synthetic: seeded weights of the {} shape, forced lengths and no drafts. No table was read."
 )
@@ -44,9 +43,11 @@ def benchmark(
             settings = _with_seeded_model(settings, synthetic, Path(folder))
         pipeline = stack.enter_context(closing(Pipeline(settings)))
         plan, slots = pipeline.plan, pipeline.slots
-        alone = samples(pipeline, jobs, 1, 1 + runs)[1:]
+        alone, _ = _timed(pipeline, jobs, 1, runs)
         levels = in_flight or [n for n in _IN_FLIGHT if n <= max(2 * slots, 4)]
-        loaded = {level: _under_load(pipeline, mixed, level) for level in progress(levels)}
+        loaded = {
+            n: _timed(pipeline, mixed, n, charts_to_time(n, plan.device)) for n in progress(levels)
+        }
         memory = _memory(plan.device)
         roofline = Roofline.measure(plan, pipeline.model.config, pipeline.max_patches)
     return {
@@ -80,9 +81,13 @@ def _with_seeded_model(settings: Settings, shape: str, folder: Path) -> Settings
     return replace(settings, model=model, cache_dir=folder, offline=True, max_tokens=max_tokens)
 
 
-def _under_load(pipeline: Pipeline, jobs: list[Job], level: int) -> tuple[list[Sample], float]:
-    """The first round fills the slots and captures graphs, and is not timed."""
-    found = samples(pipeline, jobs, level, level + max(_ROUNDS * level, 8))
+def _timed(
+    pipeline: Pipeline, jobs: list[Job], level: int, count: int
+) -> tuple[list[Sample], float]:
+    """The first round fills the slots, and is not timed."""
+    if pipeline.plan.device != "cpu":  # a rehearsal captures the graph of each shape
+        samples(pipeline, jobs, level, level + count)
+    found = samples(pipeline, jobs, level, level + count)
     return found[level:], found[-1].finished - found[level - 1].finished
 
 
@@ -90,10 +95,11 @@ def _latency(found: list[Sample], roofline: Roofline) -> Figures:
     generations = [sample.generation for sample in found]
     seconds = [sample.finished - sample.started for sample in found]
     steps = fmean(generation.steps for generation in generations)
+    tokens = fmean(len(generation.tokens) for generation in generations)
     decoding = fmean(generation.timings["decode"] for generation in generations)
     return {
         "charts": len(found),
-        "tokens": fmean(len(generation.tokens) for generation in generations),
+        "tokens": tokens,
         "ms": {
             "end_to_end": percentiles_ms(seconds),
             "preprocess": percentiles_ms(g.timings["preprocess"] for g in generations),
@@ -102,8 +108,8 @@ def _latency(found: list[Sample], roofline: Roofline) -> Figures:
                 g.timings["decode"] / max(len(g.tokens), 1) for g in generations
             ),
         },
-        "decode_gb_per_s": steps * roofline.step_bytes(1) / decoding / 1e9,
-        "times_roofline": fmean(seconds) / roofline.seconds_per_chart(steps, 1),
+        "decode_gb_per_s": steps * roofline.step_bytes(1, tokens) / decoding / 1e9,
+        "times_roofline": fmean(seconds) / roofline.seconds_per_chart(steps, tokens, 1),
     }
 
 
@@ -111,14 +117,15 @@ def _throughput(
     level: int, found: list[Sample], seconds: float, slots: int, roofline: Roofline
 ) -> Figures:
     steps = fmean(sample.generation.steps for sample in found)
+    tokens = fmean(len(sample.generation.tokens) for sample in found)
     return {
         "in_flight": level,
         "charts_per_s": len(found) / seconds,
-        "tokens_per_s": sum(len(sample.generation.tokens) for sample in found) / seconds,
+        "tokens_per_s": tokens * len(found) / seconds,
         "ms": percentiles_ms(sample.finished - sample.started for sample in found),
         "times_roofline": seconds
         / len(found)
-        / roofline.seconds_per_chart(steps, min(level, slots)),
+        / roofline.seconds_per_chart(steps, tokens, min(level, slots)),
     }
 
 

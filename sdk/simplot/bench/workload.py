@@ -33,6 +33,12 @@ def workloads(images: Iterable[ImageInput], synthetic: bool) -> tuple[list[Job],
     return [Job(page, _MEAN_LENGTH) for page in found], mixed
 
 
+def charts_to_time(in_flight: int, device: str) -> int:
+    """Whole rounds of the mixed lengths, and enough of them to take a while."""
+    least = max(4 * in_flight, 8 if device == "cpu" else 64)
+    return least + -least % len(_LENGTHS)
+
+
 def _load_pages(images: Iterable[ImageInput]) -> list[Page]:
     """With no images, drawn ones. Decoding a file is part of what is timed."""
     found = []

@@ -8,6 +8,7 @@ import click
 from simplot import Table
 from simplot.cli.options import with_client
 from simplot.cli.report import Report
+from simplot.settings import DEFAULT_MODEL
 
 if TYPE_CHECKING:
     from simplot import Simplot
@@ -56,6 +57,8 @@ def bench(
 
     if shape != "deplot" and not synthetic:
         raise click.UsageError("--shape needs --synthetic")
+    if synthetic and client.settings.model != DEFAULT_MODEL:
+        raise click.UsageError("--synthetic makes its own model, so --model cannot be used")
     figures = benchmark(
         client.settings,
         images,

@@ -39,3 +39,6 @@ class Backend(Protocol[Chart]):
 
     def move(self, source: int, target: int) -> None:
         """Copy a slot's chart and cache to another slot."""
+
+    def close(self) -> None:
+        """Free the model's memory now, though an error's traceback may still refer to this."""

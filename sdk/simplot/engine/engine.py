@@ -20,7 +20,7 @@ class Engine:
     """Requests from any thread share decoder steps, and each leaves as soon as it ends."""
 
     def __init__(self, backend: Backend[Any], start_token: int, end_token: int) -> None:
-        self._backend: Backend[Any] | None = backend
+        self.backend = backend
         self._start_token, self._end_token = start_token, end_token
         self._scheduler = Scheduler(backend.slots)
         self._inbox: SimpleQueue[Sequence | None] = SimpleQueue()
@@ -28,13 +28,6 @@ class Engine:
         self._closed = False
         self._thread = threading.Thread(target=self._run, name="simplot-engine", daemon=True)
         self._thread.start()
-
-    @property
-    def backend(self) -> Backend[Any]:
-        """Never kept in a local, or an error's traceback would keep the model in memory."""
-        if self._backend is None:
-            raise ClosedError
-        return self._backend
 
     def submit(self, request: Request) -> Future[Generation]:
         sequence = Sequence(request, self._start_token, self._end_token)
@@ -61,7 +54,7 @@ class Engine:
                 self._release()
         for sequence in [*scheduler.running, *scheduler.waiting]:
             sequence.fail(ClosedError())
-        self._backend = None
+        self.backend.close()
 
     def _receive(self) -> bool:
         """Take in new requests, waiting for one if there is nothing to do. False once closed."""

@@ -7,7 +7,7 @@ import shutil
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from simplot.errors import ModelError
+from simplot.errors import ModelError, UsageError
 from simplot.images.header import DEPLOT_PROMPT
 from simplot.models.probe import Probe, write_probe
 from simplot.models.sources import CONFIG, PREPROCESSOR, TOKENIZER, WEIGHTS, Source
@@ -91,6 +91,7 @@ def build(
         checkpoint = Checkpoint(source.file(WEIGHTS), config)
     except CheckpointError as error:
         raise ModelError(str(error)) from error
+    check_patches(max_patches, checkpoint.config)
     write_target(checkpoint, target, precision, folder)
     probe = write_probe(checkpoint, DEPLOT_PROMPT, max_patches, folder) if probed else None
     files = sorted(folder.iterdir())
@@ -107,6 +108,11 @@ def build(
     }
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=2), "utf-8")
     return read_built(folder)
+
+
+def check_patches(max_patches: int, config: Config) -> None:
+    if max_patches > config.grid_limit:
+        raise UsageError(f"this model takes at most {config.grid_limit} patches")
 
 
 def _digest(path: Path) -> bytes:

@@ -94,7 +94,8 @@ class GpuBackend:
         padded[1, :batch] = positions[:, :1]
         padded[1] += np.arange(shape[1])
         with self._device.scope():
-            self._fit_cache(batch, int(padded[1].max()) + 1)
+            # With room for a draft whether or not there is one, or the size would flip to and fro.
+            self._fit_cache(batch, int(positions[:, 0].max()) + DRAFT_LENGTH)
             steps = self._cache.steps
             if shape not in steps:
                 steps[shape] = Step(
@@ -108,6 +109,11 @@ class GpuBackend:
             for stored in self._charts.values():
                 stored[target] = stored[source]
             self._cache.values[:, target] = self._cache.values[:, source]
+
+    def close(self) -> None:
+        del self._runner, self._charts, self._encoding, self._encoders
+        del self._cache, self._kept_caches
+        self._device.give_back_memory()
 
     def _fit_cache(self, batch: int, length: int) -> None:
         capacity = next(size for size in self._sizes.capacities if size >= length)

@@ -1,8 +1,8 @@
 """What differs between a GPU and the CPU that stands in for one."""
 
 import threading
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import torch
 
@@ -12,14 +12,17 @@ _CAPTURING = threading.Lock()  # torch allows one capture at a time in a process
 
 
 class Device:
-    stream_handle = 0
-
     def __init__(self, name: str) -> None:
         self.torch = torch.device(name)
 
-    def scope(self) -> AbstractContextManager[object]:
-        """Makes this the calling thread's device and stream."""
-        return nullcontext()
+    @contextmanager
+    def scope(self) -> Iterator[None]:
+        """Makes this the thread's device and stream, whichever torch modes the caller has on."""
+        with torch.inference_mode(), torch.autocast(self.torch.type, enabled=False):
+            yield
+
+    def current_stream(self) -> int:
+        return 0
 
     def synchronize(self) -> None:
         pass
@@ -44,12 +47,19 @@ class CudaDevice(Device):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self._stream = torch.cuda.Stream(self.torch)
-        self.stream_handle = self._stream.cuda_stream
+        # Freeing any graph frees cuBLAS's workspace for its stream. On a stream that only captures,
+        # that lies in the graphs' pool, and so stays valid for the other graphs.
+        self._capture_stream = torch.cuda.Stream(self.torch)
         # Graphs can share their scratch memory, since they run in turn and leave nothing in it.
         self._pool = torch.cuda.graph_pool_handle()
 
-    def scope(self) -> AbstractContextManager[object]:
-        return torch.cuda.stream(self._stream)
+    @contextmanager
+    def scope(self) -> Iterator[None]:
+        with super().scope(), torch.cuda.stream(self._stream):
+            yield
+
+    def current_stream(self) -> int:
+        return torch.cuda.current_stream(self.torch).cuda_stream
 
     def synchronize(self) -> None:
         self._stream.synchronize()
@@ -61,11 +71,12 @@ class CudaDevice(Device):
         run()  # libraries allocate and choose kernels on a first run, which a capture cannot hold
         graph = torch.cuda.CUDAGraph()
         # The default mode would make the program's other threads' CUDA calls fail meanwhile.
-        with _CAPTURING, torch.cuda.graph(graph, self._pool, self._stream, "thread_local"):
+        with _CAPTURING, torch.cuda.graph(graph, self._pool, self._capture_stream, "thread_local"):
             run()
         return _Replay(graph, run)
 
     def memory(self) -> tuple[int, int]:
+        self.give_back_memory()
         return torch.cuda.mem_get_info(self.torch)
 
     def give_back_memory(self) -> None:

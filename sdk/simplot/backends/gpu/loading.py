@@ -47,5 +47,7 @@ def _slots(device: Device, sizes: Sizes, model: BuiltModel, chosen: int | None) 
         return chosen or _CPU_SLOTS, chosen or _CPU_SLOTS
     free, total = (sizes.slots_within(size - model.size) for size in memory)
     if not (slots := chosen or free):
-        raise MemoryError(f"the GPU has only {memory[0] / 2**30:.1f} GiB free")
+        raise MemoryError(
+            f"the GPU has only {memory[0] / 2**30:.1f} GiB free; free some, or use device cpu"
+        )
     return slots, max(slots, total)

@@ -9,6 +9,7 @@ import torch
 
 from simplot.backends.gpu.device import Device, Run
 from simplot.backends.gpu.runner import Buffers
+from simplot.backends.gpu.sizes import KEPT_CAPACITY
 from simplot.backends.ort import CUDA_PROVIDER, onnxruntime, open_session, session_options
 
 _DTYPES = {torch.float16: np.float16, torch.float32: np.float32, torch.int64: np.int64}
@@ -19,10 +20,11 @@ class OrtRunner:
 
     def __init__(self, folder: Path, device: Device, threads: int) -> None:
         self._place = device.torch.type, device.torch.index or 0
-        self._sessions = {
-            graph: _session(folder / f"{graph}.onnx", device, threads)
-            for graph in ("encoder", "decoder")
-        }
+        with device.scope():
+            self._sessions = {
+                graph: _session(folder / f"{graph}.onnx", device, threads)
+                for graph in ("encoder", "decoder")
+            }
         self._graph_ids = itertools.count(1)  # 0 is reserved
 
     def bind(self, graph: str, buffers: Buffers) -> Run:
@@ -36,7 +38,11 @@ class OrtRunner:
                 x = buffers[value.name]
                 bind(value.name, *self._place, _DTYPES[x.dtype], list(x.shape), x.data_ptr())
         options = onnxruntime.RunOptions()
-        options.add_run_config_entry("gpu_graph_id", str(next(self._graph_ids)))
+        # A session never frees a capture, so none is made of a cache that will be freed.
+        is_passing = len(buffers.get("places", ())) > KEPT_CAPACITY
+        options.add_run_config_entry(
+            "gpu_graph_id", str(-1 if is_passing else next(self._graph_ids))
+        )
         return lambda: session.run_with_iobinding(binding, options)
 
 
@@ -48,7 +54,7 @@ def _session(path: Path, device: Device, threads: int) -> Any:
     options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
     cuda = {
         "device_id": str(device.torch.index),
-        "user_compute_stream": str(device.stream_handle),
+        "user_compute_stream": str(device.current_stream()),
         "enable_cuda_graph": "1",
         "use_tf32": "0",
     }

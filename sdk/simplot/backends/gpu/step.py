@@ -20,7 +20,7 @@ class Step:
         self._cache = cache = cache[:, :batch]
         parts, _, heads, capacity, head_size = cache.shape
         self._host = {
-            name: device.pinned(torch.zeros(shape, dtype=dtype))
+            name: device.pinned(torch.zeros(shape, dtype=dtype, device="cpu"))
             for name, dtype in (_INPUTS | _OUTPUTS).items()
         }
         self._buffers = {

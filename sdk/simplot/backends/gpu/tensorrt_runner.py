@@ -27,14 +27,14 @@ class TensorRtRunner:
 
     def bind(self, graph: str, buffers: Buffers) -> Run:
         """Each shape gets a context of its own: changing a context's shapes spoils its capture."""
-        engine, stream = self._engines[graph], self._device.stream_handle
+        engine, stream = self._engines[graph], self._device.current_stream
         names = [engine.get_tensor_name(index) for index in range(engine.num_io_tensors)]
         inputs = [name for name in names if engine.get_tensor_mode(name) == trt.TensorIOMode.INPUT]
         shapes = {name: tuple(buffers[name].shape) for name in inputs}
         strategy = trt.ExecutionContextAllocationStrategy.USER_MANAGED
         context = _checked(engine.create_execution_context(strategy), "create a context")
         profile = _first_profile(engine, shapes)
-        _checked(context.set_optimization_profile_async(profile, stream), "choose a profile")
+        _checked(context.set_optimization_profile_async(profile, stream()), "choose a profile")
         for name, shape in shapes.items():
             _checked(context.set_input_shape(name, shape), f"take {name} as {shape}")
         for name in names:
@@ -46,7 +46,7 @@ class TensorRtRunner:
         context.set_device_memory(self._scratch.data_ptr(), len(self._scratch))
 
         def run(_scratch: torch.Tensor = self._scratch) -> None:
-            _checked(context.execute_async_v3(stream), f"run the {graph}")
+            _checked(context.execute_async_v3(stream()), f"run the {graph}")
 
         return self._device.capture(run)
 

@@ -1,5 +1,6 @@
 """Turns a chart image into its data table."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from simplot.errors import (
@@ -11,16 +12,20 @@ from simplot.errors import (
     MissingDependencyError,
     ModelError,
     OutputError,
+    ServerBusyError,
+    ServerError,
     SimplotError,
     UsageError,
 )
 from simplot.table import Table
 
 if TYPE_CHECKING:
+    from simplot.async_client import AsyncSimplot
     from simplot.client import Simplot
 
 __version__ = "0.1.0"
 __all__ = [
+    "AsyncSimplot",
     "ClosedError",
     "DeviceError",
     "ExtractionError",
@@ -29,20 +34,21 @@ __all__ = [
     "MissingDependencyError",
     "ModelError",
     "OutputError",
+    "ServerBusyError",
+    "ServerError",
     "Simplot",
     "SimplotError",
     "Table",
     "UsageError",
 ]
+_CLIENTS = {"Simplot": "simplot.client", "AsyncSimplot": "simplot.async_client"}
 
 
 def __getattr__(name: str) -> Any:
     """The client brings in NumPy and Pillow, which `simplot --help` should not wait for."""
-    if name != "Simplot":
+    if name not in _CLIENTS:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from simplot.client import Simplot
-
-    return Simplot
+    return getattr(import_module(_CLIENTS[name]), name)
 
 
 def __dir__() -> list[str]:

@@ -43,6 +43,7 @@ class Batch:
         self._runtime, self._timeout, self._raises = runtime, timeout, raises
         self._due: deque[Pending] = deque()
         self._unfinished = 0
+        self._cancelled = False
         self._changed = threading.Condition()
         self._waited = 0.0  # for the first that is due
 
@@ -57,8 +58,13 @@ class Batch:
             while self._due:
                 yield self._take()
         finally:
-            for pending in self._due:
-                pending.table.cancel()
+            self.cancel()
+
+    def cancel(self) -> None:
+        """Any thread may call this."""
+        self._cancelled = True
+        for pending in self._due.copy():
+            pending.table.cancel()
 
     def _submit_each(self, images: Iterable[ImageInput]) -> Iterator[Pending]:
         try:
@@ -74,6 +80,8 @@ class Batch:
 
     def _add(self, pending: Pending) -> None:
         self._due.append(pending)
+        if self._cancelled:
+            pending.table.cancel()
         self._count(1)
         pending.table.add_done_callback(lambda _: self._count(-1))
 
@@ -98,13 +106,15 @@ class Batch:
     def _take(self) -> Table | InputError | ExtractionError:
         waited, self._waited = self._waited, 0
         try:
-            return self._due.popleft().result(self._timeout, waited)
+            return self._due[0].result(self._timeout, waited)
         except (InputError, ExtractionError) as error:
             if self._raises:
                 raise
             return error
         except _Interrupted as interrupted:
             raise interrupted.args[0] from interrupted.args[0].__cause__
+        finally:
+            self._due.popleft()
 
 
 def _remaining(timeout: float | None, waited: float) -> float | None:

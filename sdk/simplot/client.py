@@ -2,7 +2,7 @@
 
 import os
 import weakref
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar, cast, overload
 
@@ -17,14 +17,14 @@ from simplot.errors import (
     SimplotError,
     UsageError,
 )
-from simplot.exporting import export
+from simplot.exporting import export, export_repository
 from simplot.images.sources import ImageInput, Page, is_folder, is_single_input, pages
 from simplot.runtime import Runtime
 from simplot.settings import (
+    DEFAULT_MAX_TOKENS,
     DEFAULT_MODEL,
     Settings,
-    cache_dir_or_default,
-    offline_or_default,
+    check_timeout,
     user_path,
 )
 from simplot.table import Table
@@ -36,7 +36,7 @@ Images = ImageInput | Iterable[ImageInput]
 class Simplot:
     """Reads charts. Share one client between threads; it also survives a fork or a pickle.
 
-    The model is fetched and loaded on first use. docs/api.md describes each option.
+    The model is loaded, or the server reached, on first use. docs/api.md describes each option.
     """
 
     def __init__(
@@ -49,14 +49,18 @@ class Simplot:
         backend: str = "auto",
         precision: str = "auto",
         max_patches: int | None = None,
-        max_tokens: int = 4096,
+        max_tokens: int = DEFAULT_MAX_TOKENS,
         threads: int | None = None,
         slots: int | None = None,
         cache_dir: str | os.PathLike[str] | None = None,
         offline: bool | None = None,
         progress: bool = True,
+        url: str | None = None,
+        headers: Mapping[str, str] | None = None,
+        ca_file: str | os.PathLike[str] | None = None,
+        retry_for: float | None = None,
     ) -> None:
-        self.settings = Settings(
+        self.settings = Settings.of(
             model=model,
             reader=reader,
             exact=exact,
@@ -67,9 +71,13 @@ class Simplot:
             max_tokens=max_tokens,
             threads=threads,
             slots=slots,
-            cache_dir=cache_dir_or_default(cache_dir),
-            offline=offline_or_default(offline),
+            cache_dir=cache_dir,
+            offline=offline,
             progress=progress,
+            url=url,
+            headers=headers or None,
+            ca_file=ca_file and str(user_path(ca_file, "ca_file")),
+            retry_for=retry_for,
         )
         self._runtimes: dict[int, Runtime] = {}  # by process, because threads do not cross a fork
         self._closed = False
@@ -79,10 +87,8 @@ class Simplot:
 
         `timeout` is in seconds, and does not count fetching or loading the model.
         """
-        _check_timeout(timeout)
-        runtime = self._runtime()
-        page = _only_page(image)
-        return Pending(runtime.submit(page), page.source, page.number).result(timeout)
+        check_timeout(timeout)
+        return self._start(image).result(timeout)
 
     @overload
     def extract_many(
@@ -102,28 +108,28 @@ class Simplot:
         With `on_error="return"`, a page that fails yields its error, and the rest go on.
         `timeout` is the longest wait for any one result.
         """
-        _check_timeout(timeout)
-        if on_error not in ("raise", "return"):
-            raise UsageError(f'on_error must be "raise" or "return", not {on_error!r}')
-        if is_single_input(images):
-            images = [cast(ImageInput, images)]
-        elif isinstance(images, ImageSequence.Iterator):  # it yields one image, moved each time
-            images = [images.im]
-        elif not isinstance(images, Iterable):
-            raise UsageError(f"expected images or an iterable of them, not {type(images).__name__}")
-        batch = Batch(self._runtime(), timeout, raises=on_error == "raise")
-        return _holding(self, batch.read(cast(Iterable[ImageInput], images)))
+        return self._batch(images, on_error, timeout)[1]
 
     def fetch(self) -> Path:
         """Download and build the model without loading it. Gives its folder in the cache."""
-        return prepare_model(self.settings).folder
+        return prepare_model(self.settings.local("fetch")).folder
 
     def export(
-        self, folder: str | os.PathLike[str], *, target: str = "cpu", onnx_only: bool = False
+        self,
+        folder: str | os.PathLike[str],
+        *,
+        target: str = "cpu",
+        onnx_only: bool = False,
+        triton: bool = False,
     ) -> Path:
-        """Write the model for one runtime to a new or empty folder, for `Simplot(folder)`."""
+        """Write the model for one runtime to a new or empty folder, for `Simplot(folder)`.
+
+        With `triton`, the folder is a model repository for Triton.
+        """
         path = user_path(folder, "folder")
-        export(self.settings, path, target, onnx_only)
+        (export_repository if triton else export)(
+            self.settings.local("export"), path, target, onnx_only
+        )
         return path
 
     @property
@@ -150,6 +156,25 @@ class Simplot:
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_runtimes": {}}
+
+    def _start(self, image: ImageInput) -> Pending:
+        runtime, page = self._runtime(), _only_page(image)
+        return Pending(runtime.submit(page), page.source, page.number)
+
+    def _batch(
+        self, images: Images, on_error: str, timeout: float | None
+    ) -> tuple[Batch, Generator[Table | SimplotError, None, None]]:
+        check_timeout(timeout)
+        if on_error not in ("raise", "return"):
+            raise UsageError(f'on_error must be "raise" or "return", not {on_error!r}')
+        if is_single_input(images):
+            images = [cast(ImageInput, images)]
+        elif isinstance(images, ImageSequence.Iterator):  # it yields one image, moved each time
+            images = [images.im]
+        elif not isinstance(images, Iterable):
+            raise UsageError(f"expected images or an iterable of them, not {type(images).__name__}")
+        batch = Batch(self._runtime(), timeout, raises=on_error == "raise")
+        return batch, _holding(self, batch.read(cast(Iterable[ImageInput], images)))
 
     def _runtime(self) -> Runtime:
         if self._closed:
@@ -178,8 +203,3 @@ def _only_page(image: ImageInput) -> Page:
     if page.number is not None:
         raise InputError("the file has several pages; use extract_many", page.source)
     return page
-
-
-def _check_timeout(timeout: object) -> None:
-    if timeout is not None and not (isinstance(timeout, int | float) and timeout > 0):
-        raise UsageError(f"timeout must be a positive number of seconds, not {timeout!r}")

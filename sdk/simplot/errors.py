@@ -48,6 +48,14 @@ class DeviceError(ModelError):
     """The device or backend that was asked for cannot run here. The message says what to do."""
 
 
+class ServerError(SimplotError):
+    """A server could not be started or reached, or refused the request."""
+
+
+class ServerBusyError(ServerError):
+    """The server's queue stayed full for as long as the client retried."""
+
+
 class MissingDependencyError(SimplotError, ImportError):
     """An optional package is needed. The message says how to install it."""
 

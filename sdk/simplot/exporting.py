@@ -1,15 +1,20 @@
 """Writes a model for one runtime into a folder of the user's, and checks it."""
 
 import logging
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from simplot import protocol
 from simplot.backends.plans import Plan, obstacle, plans_for
 from simplot.backends.selection import load
 from simplot.errors import DeviceError, OutputError, UsageError
 from simplot.formats.writers import writing_to
 from simplot.models.built import build, read_exported
 from simplot.models.sources import find_source
+from simplot.server.repository import write_repository
 from simplot.settings import TARGETS, Settings
 
 logger = logging.getLogger("simplot")
@@ -27,23 +32,35 @@ def export(settings: Settings, folder: Path, target: str, onnx_only: bool) -> No
     builds_engines = target == "tensorrt" and not onnx_only
     plan = _plan_to_check(settings, target, precision, builds_engines)
     source = find_source(settings)
+    with _filling(folder):
+        model = build(source, target, precision, folder, True, settings.max_patches)
+        load(plan, model, settings, engines=folder).backend.close()
+        for lock in folder.glob("*.lock"):
+            lock.unlink()
+    logger.info("Checked against the reference with %s.", plan)
+
+
+def export_repository(settings: Settings, folder: Path, target: str, onnx_only: bool) -> None:
+    with _filling(folder):
+        export(settings, folder / protocol.MODEL / protocol.EXPORT, target, onnx_only)
+        options = settings.chosen("reader", "exact", "max_tokens", "threads", "slots")
+        write_repository(folder, options | {"offline": True}, "cpu" if target == "cpu" else "cuda")
+
+
+@contextmanager
+def _filling(folder: Path) -> Iterator[None]:
+    """The folder must be new or empty, and is left as it was if the work fails."""
     is_new = not folder.exists()
     with writing_to(folder):
         folder.mkdir(parents=True, exist_ok=True)
         if any(folder.iterdir()):
             raise OutputError("the folder is not empty", str(folder))
         try:
-            model = build(source, target, precision, folder, True, settings.max_patches)
-            load(plan, model, settings, engines=folder).backend.close()
-            for lock in folder.glob("*.lock"):
-                lock.unlink()
+            yield
         except BaseException:
-            for file in folder.iterdir():
-                file.unlink()
-            if is_new:
-                folder.rmdir()
+            for entry in [folder] if is_new else folder.iterdir():
+                shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
             raise
-    logger.info("Checked against the reference with %s.", plan)
 
 
 def _plan_to_check(settings: Settings, target: str, precision: str, builds_engines: bool) -> Plan:

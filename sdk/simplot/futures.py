@@ -40,3 +40,22 @@ def then(first: Future[A], finish: Callable[[Future[A]], B | Future[B]]) -> Futu
 
     follow(first, finish)
     return second
+
+
+def deferred(submit: Callable[[], Future[A]]) -> tuple[Future[A], Callable[[], None]]:
+    """A future for the outcome of `submit`'s future, and the work that another thread must call."""
+    submitted: Future[Future[A]] = Future()
+    result: Future[A] = then(submitted, Future.result)
+
+    def work() -> None:
+        if result.done():
+            return
+        try:
+            queued = submit()
+        except Exception as error:
+            settle(submitted, error)
+        else:
+            settle(submitted, queued)
+            result.add_done_callback(lambda _: queued.cancel())  # it may have ended meanwhile
+
+    return result, work

@@ -4,8 +4,6 @@ import time
 from concurrent.futures import Future
 from dataclasses import replace
 
-from PIL import Image
-
 from simplot.backends.selection import load_fastest
 from simplot.engine.drafts import NgramDrafter
 from simplot.engine.engine import Engine
@@ -13,6 +11,7 @@ from simplot.engine.sequence import Generation, Request
 from simplot.futures import then
 from simplot.images.header import with_header
 from simplot.images.patches import reduced
+from simplot.images.sources import Page
 from simplot.models.vocabulary import Vocabulary
 from simplot.parsing.generation import table_from
 from simplot.parsing.loops import LoopDetector
@@ -29,30 +28,32 @@ class Pipeline:
         self.slots = backend.slots
         self._piece = Vocabulary(self.model.tokenizer).piece
         config = self.model.config
-        self._engine = Engine(backend, config.start_token, config.end_token)
+        self.engine = Engine(backend, config.start_token, config.end_token)
 
-    def submit(self, image: Image.Image) -> Future[Table]:
-        return then(self.generate(image), lambda done: self.parse(done.result()))
+    def submit(self, page: Page, settings: Settings | None = None) -> Future[Table]:
+        return then(self.generate(page, settings), lambda done: self.parse(done.result()))
 
-    def generate(self, image: Image.Image, length: int | None = None) -> Future[Generation]:
-        """Prepare an RGB image on this thread, and queue it for the engine's.
+    def generate(
+        self, page: Page, settings: Settings | None = None, length: int | None = None
+    ) -> Future[Generation]:
+        """Decode and prepare the page on this thread, and queue it for the engine's.
 
-        A `length` is for timing: it replaces `max_tokens`, with no drafts and no loop check.
+        `settings` may ask for fewer patches or tokens than the pipeline's own. A `length` is for
+        timing: it replaces `max_tokens`, with no drafts and no loop check.
         """
-        started = time.perf_counter()
-        if not self._settings.exact:
-            image = reduced(image, self.max_patches)
-        chart = self._engine.backend.prepare(
-            with_header(image, self.model.prompt), self.max_patches
-        )
+        settings, started = settings or self._settings, time.perf_counter()
+        image, loaded = page.load(), time.perf_counter()
+        budget = settings.max_patches or self.max_patches
+        if not settings.exact:
+            image = reduced(image, budget)
         request = Request(
-            chart,
-            length or self._settings.max_tokens,
-            drafter=None if length or self._settings.exact else NgramDrafter(self._piece),
+            self.engine.backend.prepare(with_header(image, self.model.prompt), budget),
+            length or settings.max_tokens,
+            drafter=None if length or settings.exact else NgramDrafter(self._piece),
             loop_check=None if length else LoopDetector(self._piece).add,
-            timings={"preprocess": time.perf_counter() - started},
+            timings={"load": loaded - started, "preprocess": time.perf_counter() - loaded},
         )
-        return self._engine.submit(request)
+        return self.engine.submit(request)
 
     def parse(self, generation: Generation) -> Table:
         started = time.perf_counter()
@@ -61,4 +62,4 @@ class Pipeline:
         return replace(table, timings=generation.timings | {"parse": time.perf_counter() - started})
 
     def close(self) -> None:
-        self._engine.close()
+        self.engine.close()

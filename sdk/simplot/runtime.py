@@ -1,11 +1,11 @@
-"""What a client holds in one process: the loaded model and its threads."""
+"""What a client holds in one process: the loaded model or the connection, and its threads."""
 
 import os
 import threading
-import time
 from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 from simplot.errors import ClosedError, InputError
 from simplot.forking import lock_that_delays_forks
@@ -16,6 +16,9 @@ from simplot.settings import Settings
 from simplot.table import Table
 from simplot.workers import Workers
 
+if TYPE_CHECKING:
+    from simplot.remote.pipeline import RemotePipeline
+
 _LOADING = lock_that_delays_forks()  # a child would wait for ever on half-imported modules
 
 
@@ -24,7 +27,7 @@ class Runtime:
         self._settings = settings
         self._process = os.getpid()
         self._lock = threading.Lock()
-        self._pipeline: Pipeline | None = None
+        self._pipeline: Pipeline | RemotePipeline | None = None
         self._workers = Workers()
         self._closed = False
 
@@ -33,24 +36,25 @@ class Runtime:
         """Pages to keep in flight: one for each slot, and one ready to follow each."""
         return 2 * self._pipeline.slots if self._pipeline else 1
 
-    def load(self) -> Pipeline:
+    def load(self) -> "Pipeline | RemotePipeline":
         with self._lock:
             if self._closed:
                 raise ClosedError
             if self._pipeline is None:
                 with _LOADING:
-                    self._pipeline = Pipeline(self._settings)
+                    self._pipeline = _open(self._settings)
             return self._pipeline
 
     def submit(self, page: Page) -> Future[Table]:
-        """Decode and prepare the page on this thread. A bad one never loads the model."""
-        started = time.perf_counter()
+        """Decode and prepare the page on this thread."""
         try:
-            image = page.load()
+            if self._pipeline is None:  # a bad page never loads the model
+                page.load()
+            table = self.load().submit(page)
         except InputError as error:
             return settle(Future(), error)
-        seconds = time.perf_counter() - started
-        return then(self.load().submit(image), partial(_place, page.source, page.number, seconds))
+        source, number = page.source, page.number
+        return then(table, lambda done: replace(done.result(), source=source, page=number))
 
     def submit_to_worker(self, page: Page) -> Future[Table]:
         if self._pipeline is None:  # a download belongs on a thread that Ctrl-C can stop
@@ -67,6 +71,9 @@ class Runtime:
             pipeline.close()
 
 
-def _place(source: str | None, page: int | None, seconds: float, done: Future[Table]) -> Table:
-    table = done.result()
-    return replace(table, source=source, page=page, timings={"load": seconds} | table.timings)
+def _open(settings: Settings) -> "Pipeline | RemotePipeline":
+    if settings.url is None:
+        return Pipeline(settings)
+    from simplot.remote.pipeline import RemotePipeline
+
+    return RemotePipeline(settings)

@@ -2,12 +2,15 @@
 
 import os
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from simplot.errors import UsageError
 
 DEFAULT_MODEL = "google/deplot"
+DEFAULT_MAX_TOKENS = 4096
 MAX_PATCHES = 4096  # the rows of the model's position tables
 CHOICES = {
     "reader": ("auto", "model"),
@@ -27,23 +30,58 @@ _RANGES = {
     "threads": (1, 1024),
     "slots": (1, 256),
 }
+_NO = ("", "0", "false", "no", "off")
+_HOST = r"(?:[\w.-]+|\[[0-9A-Fa-f:.]+\])(?::\d{1,5})?"
+_URL = re.compile(rf"https?://{_HOST}(?:/[\w.~%/-]*)?|grpcs?://{_HOST}/?")
+OF_A_REQUEST = ("reader", "exact", "max_patches", "max_tokens")
+_OF_A_MACHINE = ("model", "device", "backend", "precision", "threads")
+_OF_A_CONNECTION = ("headers", "ca_file", "retry_for")
 
 
 @dataclass(frozen=True)
 class Settings:
-    model: str | os.PathLike[str]
-    reader: str
-    exact: bool
-    device: str
-    backend: str
-    precision: str
-    max_patches: int | None
-    max_tokens: int
-    threads: int | None
-    slots: int | None
-    cache_dir: Path | None
-    offline: bool
-    progress: bool
+    model: str | os.PathLike[str] = DEFAULT_MODEL
+    reader: str = "auto"
+    exact: bool = False
+    device: str = "auto"
+    backend: str = "auto"
+    precision: str = "auto"
+    max_patches: int | None = None
+    max_tokens: int = DEFAULT_MAX_TOKENS
+    threads: int | None = None
+    slots: int | None = None
+    cache_dir: Path | None = None
+    offline: bool = False
+    progress: bool = True
+    url: str | None = None
+    headers: Mapping[str, str] | None = field(default=None, repr=False)  # they hold secrets
+    ca_file: str | None = None
+    retry_for: float | None = None
+
+    @classmethod
+    def of(cls, cache_dir: Any = None, offline: bool | None = None, **options: Any) -> "Settings":
+        """The environment fills in the cache folder and the offline switch."""
+        cache_dir = cache_dir or os.environ.get("SIMPLOT_CACHE_DIR")
+        if offline is None:  # anything but a plain no means offline, so that a typo sends nothing
+            offline = os.environ.get("SIMPLOT_OFFLINE", "").strip().lower() not in _NO
+        folder = user_path(cache_dir, "cache_dir") if cache_dir else None
+        return cls(cache_dir=folder, offline=offline, **options)
+
+    def chosen(self, *names: str) -> dict[str, Any]:
+        """Those of the options that are not at their defaults."""
+        return {n: value for n in names if (value := getattr(self, n)) != getattr(Settings, n)}
+
+    def for_request(self) -> dict[str, Any]:
+        return self.chosen(*OF_A_REQUEST)
+
+    def for_server(self) -> dict[str, Any]:
+        """What a server keeps. Triton gives each instance its device."""
+        return self.chosen(*OF_A_REQUEST, "model", "backend", "precision", "threads", "slots")
+
+    def local(self, action: str) -> "Settings":
+        if self.url:
+            raise UsageError(f"{action} works on this machine's model, so it takes no url")
+        return self
 
     def __post_init__(self) -> None:
         if not isinstance(self.model, str | os.PathLike) or not os.fspath(self.model):
@@ -65,27 +103,42 @@ class Settings:
                 raise UsageError(f"{name} must be True or False, not {value!r}")
         if self.exact and self.precision not in ("auto", "fp32"):
             raise UsageError(f"exact runs in fp32, so precision cannot be {self.precision}")
+        if self.url is not None:
+            self._check_connection()
+        elif stray := self.chosen(*_OF_A_CONNECTION):
+            raise UsageError(f"{', '.join(stray)} cannot be used without a url")
+
+    def _check_connection(self) -> None:
+        """No message quotes the address or a header, which may hold a password."""
+        if not (isinstance(self.url, str) and _URL.fullmatch(self.url)):
+            raise UsageError(
+                "url must be http://, https://, grpc:// or grpcs://, and then host:port; "
+                "credentials go in headers"
+            )
+        if stray := self.chosen(*_OF_A_MACHINE):
+            raise UsageError(f"the server chooses {', '.join(stray)}; give that to `simplot serve`")
+        pairs = self.headers.items() if isinstance(self.headers, Mapping) else [(None, None)]
+        if self.headers and not all(map(_is_header, pairs)):
+            raise UsageError("headers must map names to values, each a line of ASCII text")
+        if self.ca_file and not self.url.startswith(("https:", "grpcs:")):
+            raise UsageError("ca_file needs a url with https:// or grpcs://")
+        if self.retry_for != 0:
+            check_timeout(self.retry_for, "retry_for")
 
 
-def cache_dir_or_default(cache_dir: str | os.PathLike[str] | None) -> Path | None:
-    chosen = cache_dir or os.environ.get("SIMPLOT_CACHE_DIR")
-    return user_path(chosen, "cache_dir") if chosen else None
+def _is_header(pair: tuple[Any, Any]) -> bool:
+    patterns = "[-_.0-9A-Za-z]+", "[ -~]*"
+    return all(
+        isinstance(x, str) and re.fullmatch(p, x) for p, x in zip(patterns, pair, strict=True)
+    )
+
+
+def check_timeout(seconds: object, name: str = "timeout") -> None:
+    if seconds is not None and not (isinstance(seconds, int | float) and seconds > 0):
+        raise UsageError(f"{name} must be a positive number of seconds, not {seconds!r}")
 
 
 def user_path(path: str | os.PathLike[str], name: str = "a path") -> Path:
     if not isinstance(path, str | os.PathLike):
         raise UsageError(f"{name} must be text or a Path, not {path!r}")
     return Path(os.path.expanduser(path)).absolute()
-
-
-def offline_or_default(offline: bool | None) -> bool:
-    """Any value of the variable but a plain no means offline, so that a typo sends nothing."""
-    if offline is not None:
-        return offline
-    return os.environ.get("SIMPLOT_OFFLINE", "").strip().lower() not in (
-        "",
-        "0",
-        "false",
-        "no",
-        "off",
-    )

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from loky import cpu_count
 
-from simplot.futures import settle, then
+from simplot.futures import deferred
 
 T = TypeVar("T")
 
@@ -21,27 +21,26 @@ def cores() -> int:
     return int(cpu_count(only_physical_cores=True))
 
 
+def worker_count() -> int:
+    return min(cores(), _MOST_WORKERS)
+
+
 class Workers:
     """Not a pool: the standard one queues without bound, and stops when the main thread ends."""
 
     def __init__(self) -> None:
-        self._free = threading.Semaphore(min(cores(), _MOST_WORKERS))
+        self._free = threading.Semaphore(worker_count())
 
     def start(self, submit: Callable[[], Future[T]]) -> Future[T]:
         """Call `submit` on a thread of its own, once fewer than the limit are running."""
-        submitted: Future[Future[T]] = Future()
-        result: Future[T] = then(submitted, Future.result)
+        result, work = deferred(submit)
 
-        def work() -> None:
+        def run() -> None:
             try:
-                queued = submit()
-                settle(submitted, queued)
-                result.add_done_callback(lambda _: queued.cancel())  # if it was cancelled meanwhile
-            except Exception as error:
-                settle(submitted, error)
+                work()
             finally:
                 self._free.release()
 
         self._free.acquire()
-        threading.Thread(target=work, name="simplot-preprocess").start()
+        threading.Thread(target=run, name="simplot-preprocess").start()
         return result

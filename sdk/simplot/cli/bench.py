@@ -60,7 +60,7 @@ def bench(
     if synthetic and client.settings.model != DEFAULT_MODEL:
         raise click.UsageError("--synthetic makes its own model, so --model cannot be used")
     figures = benchmark(
-        client.settings,
+        client.settings.local("bench"),
         images,
         shape if synthetic else None,
         runs,

@@ -20,11 +20,14 @@ if TYPE_CHECKING:
     help="cpu and cuda are for ONNX Runtime.",
 )
 @click.option("--onnx-only", is_flag=True, help="Leave TensorRT's engines to the first use.")
+@click.option("--triton", is_flag=True, help="Write a model repository for Triton.")
 @click.option("-o", "--output", required=True, type=click.Path(), help="A new or empty folder.")
 @with_client
-def export(client: "Simplot", quiet: bool, target: str, onnx_only: bool, output: str) -> None:
+def export(
+    client: "Simplot", quiet: bool, target: str, onnx_only: bool, triton: bool, output: str
+) -> None:
     """Write the model for one runtime, and check it.
 
     Pass the folder as --model to run it, with no network and no checkpoint.
     """
-    click.echo(client.export(output, target=target, onnx_only=onnx_only))
+    click.echo(client.export(output, target=target, onnx_only=onnx_only, triton=triton))

@@ -11,6 +11,7 @@ from simplot.cli.evaluate import evaluate
 from simplot.cli.export import export
 from simplot.cli.extract import extract
 from simplot.cli.fetch import fetch
+from simplot.cli.serve import serve
 from simplot.formats.text import printable
 
 
@@ -28,7 +29,7 @@ class _Group(click.Group):
 
 @click.group(
     cls=_Group,
-    commands=[extract, evaluate, fetch, export, bench],
+    commands=[extract, evaluate, fetch, export, bench, serve],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="simplot")

@@ -14,6 +14,12 @@ def _choice(name: str, description: str) -> Any:
     return click.option(f"--{name}", type=click.Choice(CHOICES[name]), help=description)
 
 
+def _headers(_context: Any, _option: Any, lines: tuple[str, ...]) -> dict[str, str]:
+    if not all(":" in line for line in lines):
+        raise click.BadParameter("expected NAME:VALUE")
+    return {name.strip(): value.strip() for name, value in (line.split(":", 1) for line in lines)}
+
+
 _OPTIONS = {
     "model": click.option("--model", help=f"Hub name, folder or file.  [default: {DEFAULT_MODEL}]"),
     "reader": _choice("reader", "What reads the chart."),
@@ -27,6 +33,17 @@ _OPTIONS = {
     "slots": click.option("--slots", type=int, help="Charts that are decoded together."),
     "cache_dir": click.option("--cache-dir", type=click.Path(), help="Where models are kept."),
     "offline": click.option("--offline", is_flag=True, default=None, help="Never download."),
+    "url": click.option("--url", help="A Triton server that does the work."),
+    "headers": click.option(
+        "--header",
+        "headers",
+        multiple=True,
+        metavar="NAME:VALUE",
+        callback=_headers,
+        help="Sent to that server with each request.",
+    ),
+    "ca_file": click.option("--ca-file", help="Certificates to trust for that server."),
+    "retry_for": click.option("--retry-for", type=float, help="Seconds to wait for that server."),
 }
 
 

@@ -5,8 +5,9 @@ import traceback
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
+from operator import add
 from queue import SimpleQueue
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,11 +17,18 @@ from simplot.engine.sequence import Generation, Request, Sequence
 from simplot.errors import ClosedError, ExtractionError
 
 
+class Counts(NamedTuple):
+    steps: int = 0
+    step_charts: int = 0  # the sum of the steps' batch sizes
+    tokens: int = 0
+
+
 class Engine:
     """Requests from any thread share decoder steps, and each leaves as soon as it ends."""
 
     def __init__(self, backend: Backend[Any], start_token: int, end_token: int) -> None:
         self.backend = backend
+        self.counts = Counts()
         self._start_token, self._end_token = start_token, end_token
         self._scheduler = Scheduler(backend.slots)
         self._inbox: SimpleQueue[Sequence | None] = SimpleQueue()
@@ -28,6 +36,10 @@ class Engine:
         self._closed = False
         self._thread = threading.Thread(target=self._run, name="simplot-engine", daemon=True)
         self._thread.start()
+
+    @property
+    def running(self) -> int:
+        return len(self._scheduler.running)
 
     def submit(self, request: Request) -> Future[Generation]:
         sequence = Sequence(request, self._start_token, self._end_token)
@@ -94,6 +106,8 @@ class Engine:
         )
         for slot, sequence in enumerate(running):
             sequence.advance(drafts[slot], predicted[slot].tolist(), logprobs[slot].tolist())
+        decoded = sum(len(sequence.tokens) for sequence in running) - int(lengths.sum())
+        self.counts = Counts(*map(add, self.counts, (1, len(running), decoded)))
 
     def _release(self) -> None:
         for source, target in self._scheduler.release():

@@ -80,12 +80,10 @@ def snapshot(image: Image.Image) -> Image.Image:
     return image.copy()
 
 
-def check_size(width: int, height: int) -> None:
-    if width * height > MAX_PIXELS:
-        raise InputError(
-            f"the image is {width} x {height}, over the limit of {_megapixels(MAX_PIXELS)}"
-        )
+def check_size(width: int, height: int, limit: int = MAX_PIXELS) -> None:
+    if width * height > limit:
+        raise InputError(f"the image is {width} x {height}, over the limit of {_megapixels(limit)}")
 
 
 def _megapixels(pixels: int) -> str:
-    return f"{pixels // 10**6} megapixels"
+    return f"{pixels / 10**6:g} megapixels"

@@ -3,7 +3,7 @@
 import io
 import os
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import IO, Any, TypeAlias
@@ -33,6 +33,7 @@ class Page:
     source: str | None
     number: int | None  # counted from 1, in a file of several pages
     decode: Callable[[], Image.Image]
+    data: bytes | None = field(default=None, repr=False)  # the file, if it holds this page alone
 
     def load(self) -> Image.Image:
         """The checked, upright RGB image."""
@@ -101,7 +102,7 @@ def _pages(image: ImageInput, source: str | None) -> Iterator[Page | InputError]
         opened = formats.open_image(data)
         indices = formats.page_indices(opened)
         if indices == [0]:
-            yield Page(source, None, partial(formats.open_image, data))  # decoded when needed
+            yield Page(source, None, partial(formats.open_image, data), data)  # decoded when needed
         else:
             for number, index in enumerate(indices, 1):
                 yield _frame(opened, index, source, number if len(indices) > 1 else None)

@@ -7,6 +7,7 @@ import shutil
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from simplot import protocol
 from simplot.errors import ModelError, UsageError
 from simplot.images.header import DEPLOT_PROMPT
 from simplot.models.probe import Probe, write_probe
@@ -64,8 +65,8 @@ def read_built(folder: Path) -> BuiltModel:
 
 def read_exported(model: str | os.PathLike[str]) -> BuiltModel | None:
     """None if `model` names a checkpoint."""
-    folder = user_path(model)
-    return read_built(folder) if os.path.exists(folder / MANIFEST) else None
+    folders = user_path(model), user_path(model) / protocol.MODEL / protocol.EXPORT
+    return next((read_built(f) for f in folders if os.path.exists(f / MANIFEST)), None)
 
 
 def build(

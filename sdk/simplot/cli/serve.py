@@ -1,0 +1,66 @@
+"""`simplot serve`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from simplot.cli.options import with_client
+from simplot.server.limits import Limits
+
+if TYPE_CHECKING:
+    from simplot import Simplot
+
+
+@click.command(context_settings={"show_default": True})
+@click.argument("further", metavar="[-- TRITON_OPTION...]", nargs=-1)
+@click.option("--host", default="127.0.0.1", help="The address to listen on.")
+@click.option(
+    "--port",
+    type=click.IntRange(1, 65_533),
+    default=8000,
+    help="For HTTP. gRPC takes the next, and metrics the one after.",
+)
+@click.option("--max-queue", default=Limits.max_queue, help="Requests that may wait.")
+@click.option("--max-bytes", default=Limits.max_bytes, help="The largest file.")
+@click.option("--max-pixels", default=Limits.max_pixels, help="The largest image.")
+@click.option(
+    "--grace", type=click.IntRange(0), default=300, help="Seconds to finish requests when stopped."
+)
+@click.option(
+    "--repository",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Serve a folder from `export --triton`, with its own settings.",
+)
+@click.option("--tritonserver", help="Another Triton's program, in place of the bundled one.")
+@with_client
+def serve(
+    client: "Simplot",
+    quiet: bool,
+    further: tuple[str, ...],
+    host: str,
+    port: int,
+    grace: int,
+    repository: Path | None,
+    tritonserver: str | None,
+    **limits: int,
+) -> None:
+    """Serve the model on Triton, over HTTP and gRPC.
+
+    It listens once the model is warm. Ctrl-C or SIGTERM stops it after the open requests.
+    """
+    from simplot.server import launch
+    from simplot.server.repository import require_numpy_1
+
+    settings = client.settings.local("serve")
+    if repository and (
+        settings.for_server() or settings.chosen("device") or Limits(**limits) != Limits()
+    ):
+        raise click.UsageError("--repository has its own model and options, in its settings.json")
+    triton = launch.Triton([tritonserver], {}) if tritonserver else launch.bundled_triton(settings)
+    require_numpy_1()
+    launch.check_ports(host, port)
+    repository = repository or launch.repository_for(settings, Limits(**limits))
+    if not quiet:
+        click.echo(f"Starting on http://{host}:{port} and grpc://{host}:{port + 1}", err=True)
+    launch.become_server(triton, repository.absolute(), host, port, grace, further)

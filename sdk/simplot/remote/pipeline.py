@@ -1,0 +1,136 @@
+"""A server in the place of the local pipeline. All of its calls share one event loop."""
+
+import asyncio
+import io
+import json
+import secrets
+import threading
+import time
+from collections.abc import Coroutine, Mapping
+from concurrent.futures import Future
+from contextlib import suppress
+from typing import Any, TypeVar
+
+import tenacity
+
+from simplot.backends.plans import Plan
+from simplot.errors import ClosedError, ServerBusyError, ServerError
+from simplot.futures import then
+from simplot.images.sources import Page
+from simplot.remote.transports import Transport, UnreachableError
+from simplot.settings import Settings
+from simplot.table import Table
+
+T = TypeVar("T")
+
+_FIRST_PATIENCE = 5  # seconds; a server that has never answered is more likely a wrong address
+_PATIENCE = 120  # long enough for a restart
+_QUICK_CALL = 10  # seconds for a call that runs no model
+_LONGEST_CALL = 900  # a host that vanishes closes no connection
+
+
+class RemotePipeline:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._options = settings.for_request()
+        self._lock, self._closed = threading.RLock(), False
+        self._loop = asyncio.new_event_loop()
+        self._transport: Transport | None = None
+        self._thread = threading.Thread(target=self._run, name="simplot-remote", daemon=True)
+        self._thread.start()
+        try:
+            server = self._start(self._connect()).result()
+        except BaseException:
+            self.close()
+            raise
+        self.plan, self._max_bytes = Plan(**server["plan"]), server["max_bytes"]
+        self.slots: int = settings.slots or server["slots"]
+
+    def submit(self, page: Page) -> Future[Table]:
+        """A file goes as it is. Anything else is decoded here, and sent without loss."""
+        data = page.data
+        if data is None or len(data) > self._max_bytes:
+            buffer = io.BytesIO()
+            page.load().save(buffer, "PNG", compress_level=1)
+            data = buffer.getvalue()
+        return self._start(self._extract(data))
+
+    def close(self) -> None:
+        with self._lock:
+            if not self._closed:
+                self._closed = True
+                self._loop.call_soon_threadsafe(self._loop.stop)
+        if threading.current_thread() is not self._thread:
+            self._thread.join()
+
+    def _start(self, work: Coroutine[Any, Any, T]) -> Future[T]:
+        with self._lock:
+            if self._closed:
+                work.close()
+                raise ClosedError
+            return then(asyncio.run_coroutine_threadsafe(work, self._loop), _unless_closed)
+
+    def _run(self) -> None:
+        # Leaving the block cancels the open calls, and waits while they tell the server.
+        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+            runner.get_loop().run_forever()
+            runner.run(self._disconnect())
+
+    async def _connect(self) -> dict[str, Any]:
+        self._transport = Transport(self._settings)
+        reply = await self._retried({"action": "describe"}, None, _FIRST_PATIENCE, _QUICK_CALL)
+        return dict(json.loads(reply))
+
+    async def _disconnect(self) -> None:
+        calls = asyncio.all_tasks() - {asyncio.current_task()}
+        for call in calls:
+            call.cancel()
+        await asyncio.gather(*calls, return_exceptions=True)
+        if self._transport:
+            await self._transport.close()
+
+    async def _extract(self, data: bytes) -> Table:
+        ticket = {"ticket": secrets.token_hex(16)}
+        try:
+            reply = await self._retried(self._options | ticket, data, _PATIENCE, _LONGEST_CALL)
+        except asyncio.CancelledError:
+            if self._transport and self._transport.is_http:  # Triton misses an HTTP disconnect
+                with suppress(ServerError):
+                    await self._call({"action": "cancel"} | ticket, None, 1)
+            raise
+        return Table.from_json(reply)
+
+    async def _retried(
+        self, options: Mapping[str, object], data: bytes | None, patience: float, limit: float
+    ) -> bytes:
+        """Reading a chart changes nothing on the server, so a call can always be repeated."""
+        chosen, first_failure = self._settings.retry_for, []
+
+        def out_of_patience(_: object) -> bool:
+            first_failure.append(time.monotonic())
+            return time.monotonic() - first_failure[0] >= (patience if chosen is None else chosen)
+
+        retrying = tenacity.AsyncRetrying(
+            retry=tenacity.retry_if_exception_type((UnreachableError, ServerBusyError)),
+            wait=tenacity.wait_random_exponential(0.05, max=2),
+            stop=out_of_patience,
+            reraise=True,
+        )
+        try:
+            return await retrying(self._call, options, data, limit)
+        except UnreachableError as error:
+            tried = time.monotonic() - first_failure[0]
+            raise ServerError(f"{error.reason} (tried for {tried:.0f} s)") from None
+
+    async def _call(self, options: Mapping[str, object], data: bytes | None, limit: float) -> bytes:
+        assert self._transport
+        try:
+            return await asyncio.wait_for(self._transport.call(options, data), limit)
+        except TimeoutError:
+            raise UnreachableError(f"{self._transport.url} gave no answer in {limit} s") from None
+
+
+def _unless_closed(done: Future[T]) -> T:
+    if done.cancelled():
+        raise ClosedError
+    return done.result()

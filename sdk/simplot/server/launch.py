@@ -1,0 +1,120 @@
+"""Becomes the real Triton server: the one in the nvidia-pytriton wheel, or another."""
+
+import hashlib
+import os
+import secrets
+import socket
+import sys
+import sysconfig
+from collections.abc import Sequence
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple, NoReturn
+
+from filelock import FileLock
+
+from simplot.backends.plans import has_nvidia_driver
+from simplot.backends.selection import prepare_model
+from simplot.errors import MissingDependencyError, ServerError
+from simplot.models.cache import cache_root
+from simplot.server.limits import Limits
+from simplot.server.repository import write_repository
+from simplot.settings import Settings
+
+_SERVICES = ("http", "grpc", "metrics")  # on consecutive ports
+# Through these, a request could have the server open files and shared memory.
+_CLOSED_APIS = "shared-memory,model-repository,trace,logging"
+
+
+class Triton(NamedTuple):
+    command: list[str]
+    environment: dict[str, str]
+
+
+def bundled_triton(settings: Settings) -> Triton:
+    spec = find_spec("pytriton")
+    if not spec or not spec.origin:
+        raise MissingDependencyError(
+            "serving needs Triton, which runs on Linux: in Simplot's folder, run "
+            "`pip install '.[server]'`"
+        )
+    package = Path(spec.origin).parent
+    server, version = package / "tritonserver", sysconfig.get_python_version()
+    stub = server / "python_backend_stubs" / version / "triton_python_backend_stub"
+    # Checked here, because a stub that cannot start leaves Triton waiting for ever.
+    folders = [Path(sys.base_prefix, "lib"), Path(sysconfig.get_config_var("LIBDIR"))]
+    libraries = [folder for folder in folders if (folder / f"libpython{version}.so.1.0").exists()]
+    if not stub.exists() or not libraries:
+        raise ServerError(f"this Triton needs Python 3.11 to 3.13 with libpython{version}.so.1.0")
+    backend = _private_folder(settings, "backends", server, version) / "python"
+    backend.mkdir(parents=True, exist_ok=True)
+    with FileLock(backend / ".lock"):
+        for file in [*(server / "backends" / "python").glob("*.*"), stub]:
+            if not (backend / file.name).is_symlink():
+                (backend / file.name).symlink_to(file)
+    environment = {
+        # The stub finds its packages through the first `python3` on the path, and in no other way.
+        "PATH": _prepended("PATH", Path(sys.executable).parent),
+        "LD_LIBRARY_PATH": _prepended(
+            "LD_LIBRARY_PATH", package.parent / "nvidia_pytriton.libs", libraries[0]
+        ),
+    }
+    command = [str(server / "bin" / "tritonserver"), f"--backend-directory={backend.parent}"]
+    return Triton(command, environment)
+
+
+def repository_for(settings: Settings, limits: Limits) -> Path:
+    """The model is fetched here, where a download shows its progress and an error is plain."""
+    model = prepare_model(settings)
+    on_cpu = model.target == "cpu" or settings.device == "cpu"
+    device = "cpu" if on_cpu else settings.device.replace("auto", "cuda")
+    options = settings.for_server() | vars(limits)
+    options |= {"cache_dir": settings.cache_dir, "offline": settings.offline}
+    folder = _private_folder(settings, "repositories", options, device)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{folder}.lock"):
+        write_repository(folder, options, device)
+    return folder
+
+
+def check_ports(host: str, port: int) -> None:
+    for number in range(port, port + len(_SERVICES)):
+        try:
+            family = socket.AF_INET6 if ":" in host else socket.AF_INET
+            socket.create_server((host, number), family=family).close()
+        except OSError as error:
+            raise ServerError(
+                f"cannot listen on {host}, port {number}: {error.strerror}"
+            ) from error
+
+
+def become_server(
+    triton: Triton, repository: Path, host: str, port: int, grace: int, further: Sequence[str]
+) -> NoReturn:
+    """Replaces this process, so that signals reach Triton and nothing is left if it is killed."""
+    key = secrets.token_hex()
+    command = [
+        *triton.command,
+        f"--model-repository={repository}",
+        f"--exit-timeout-secs={grace}",
+        f"--http-restricted-api={_CLOSED_APIS}:simplot-closed={key}",
+        f"--grpc-restricted-protocol={_CLOSED_APIS}:simplot-closed={key}",
+        "--disable-auto-complete-config",
+        "--log-info=false",
+    ]
+    if not has_nvidia_driver():  # or it logs errors about what it does not need
+        command += ["--allow-gpu-metrics=false", "--pinned-memory-pool-byte-size=0"]
+    for number, service in enumerate(_SERVICES, port):
+        address = f"[{host}]" if service == "grpc" and ":" in host else host
+        command += [f"--{service}-address={address}", f"--{service}-port={number}"]
+    os.execvpe(command[0], [*command, *further], os.environ | triton.environment)
+
+
+def _private_folder(settings: Settings, kind: str, *key: object) -> Path:
+    return (
+        cache_root(settings) / "triton" / kind / hashlib.sha256(repr(key).encode()).hexdigest()[:16]
+    )
+
+
+def _prepended(variable: str, *folders: Path) -> str:
+    return os.pathsep.join(filter(None, [*map(str, folders), os.environ.get(variable)]))

@@ -1,0 +1,52 @@
+"""The options of one request. None of them names a file, a URL or a model."""
+
+import json
+from dataclasses import dataclass, fields, replace
+
+from simplot.errors import UsageError
+from simplot.settings import OF_A_REQUEST, Settings, check_timeout
+
+_MAX_LENGTH = 4096
+_ACTIONS = ("extract", "describe", "cancel")
+
+
+@dataclass(frozen=True)
+class Options:
+    action: str = "extract"
+    ticket: str | None = None  # a secret of the caller's, with which it can cancel the request
+    timeout: float | None = None
+    reader: str | None = None
+    exact: bool | None = None
+    max_patches: int | None = None
+    max_tokens: int | None = None
+
+    @classmethod
+    def parse(cls, text: bytes | None) -> "Options":
+        if text and len(text) > _MAX_LENGTH:
+            raise UsageError(f"options is over the limit of {_MAX_LENGTH} bytes")
+        try:
+            given = json.loads(text or "{}")
+        except (ValueError, RecursionError) as error:
+            raise UsageError(f"options is not JSON: {error}") from error
+        names = [field.name for field in fields(cls)]
+        if not isinstance(given, dict) or not given.keys() <= set(names):
+            raise UsageError(f"options must be an object with some of {', '.join(names)}")
+        return cls(**given)
+
+    def __post_init__(self) -> None:
+        if self.action not in _ACTIONS:
+            raise UsageError(f"action must be one of {', '.join(_ACTIONS)}")
+        if not isinstance(self.ticket, str | None):
+            raise UsageError("ticket must be text")
+        check_timeout(self.timeout)
+
+    def applied_to(self, served: Settings) -> Settings:
+        """A request may ask for less than the server was started with, and never for more."""
+        asked = {name: value for name in OF_A_REQUEST if (value := getattr(self, name)) is not None}
+        if self.exact and not served.exact:
+            raise UsageError("the server was not started with --exact")
+        settings = replace(served, **asked)
+        for name in "max_patches", "max_tokens":
+            if getattr(settings, name) > getattr(served, name):
+                raise UsageError(f"the server takes a {name} of at most {getattr(served, name)}")
+        return settings

@@ -1,0 +1,86 @@
+"""Admits requests to the pipeline, up to its limits. It knows nothing of Triton."""
+
+import threading
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+
+from simplot.errors import InputError, ServerBusyError
+from simplot.futures import deferred
+from simplot.images import formats
+from simplot.images.samples import bar_chart
+from simplot.images.sources import Page, pages
+from simplot.pipeline import Pipeline
+from simplot.server.limits import Limits
+from simplot.server.options import Options
+from simplot.settings import Settings
+from simplot.table import Table
+from simplot.workers import worker_count
+
+_MOST_BYTES_HELD = 2**30  # by all open requests together
+
+
+class Service:
+    def __init__(self, settings: Settings, limits: Limits) -> None:
+        self.pipeline = pipeline = Pipeline(settings)
+        self._settings = replace(settings, max_patches=pipeline.max_patches)
+        self._limits = limits
+        self._capacity = 2 * pipeline.slots + limits.max_queue
+        self._workers = ThreadPoolExecutor(worker_count(), "simplot-preprocess")
+        self._lock = threading.Lock()
+        self._bytes_held = 0
+        self.open_requests = 0
+        self._warm_up()
+
+    def describe(self) -> dict[str, object]:
+        pipeline = self.pipeline
+        return {"plan": pipeline.plan._asdict(), "slots": pipeline.slots, **vars(self._limits)}
+
+    def extract(self, data: bytes, options: Options) -> Future[Table]:
+        """Never waits. What can be refused without decoding the image is refused here."""
+        settings = options.applied_to(self._settings)
+        size = len(data)
+        if size > self._limits.max_bytes:
+            raise InputError(
+                f"the file is over the server's limit of {self._limits.max_bytes:,} bytes"
+            )
+        with self._lock:
+            if self.open_requests >= self._capacity or self._bytes_held > _MOST_BYTES_HELD:
+                raise ServerBusyError("the server's queue is full; try again shortly")
+            self._hold(1, size)
+        table, work = deferred(lambda: self._start(data, settings))
+        self._workers.submit(work)
+        table.add_done_callback(lambda _: self._release(size))
+        return table
+
+    def close(self) -> None:
+        self._workers.shutdown(cancel_futures=True)
+        self.pipeline.close()
+
+    def _start(self, data: bytes, settings: Settings) -> Future[Table]:
+        if data:
+            with formats.decoding():
+                opened = formats.open_image(data)
+                formats.check_size(*opened.size, self._limits.max_pixels)
+                if len(formats.page_indices(opened)) > 1:
+                    raise InputError("the file has several pages; send each by itself")
+        (page,) = pages(data)
+        if isinstance(page, InputError):
+            raise page
+        return self.pipeline.submit(page, settings)
+
+    def _hold(self, requests: int, size: int) -> None:
+        self.open_requests += requests
+        self._bytes_held += size
+
+    def _release(self, size: int) -> None:
+        with self._lock:
+            self._hold(-1, -size)
+
+    def _warm_up(self) -> None:
+        """On a GPU, fill the slots and let them drain, to capture a graph for each batch size."""
+        charts = 1 if self.pipeline.plan.device == "cpu" else self.pipeline.slots
+        lengths = [min(charts + 3 + n, self._settings.max_tokens) for n in range(charts)]
+        chart = Page(None, None, partial(bar_chart, 5))
+        for generation in [self.pipeline.generate(chart, length=length) for length in lengths]:
+            generation.result()

@@ -1,0 +1,73 @@
+import asyncio
+import time
+from concurrent.futures import Future
+
+import pytest
+
+from simplot import AsyncSimplot, ExtractionTimeoutError, InputError
+from simplot.runtime import Runtime
+from tiny_model import bars
+
+CHARTS = [bars(seed) for seed in range(6)]
+
+
+def run(tiny, use):
+    async def main():
+        async with AsyncSimplot(**tiny) as client:
+            return await use(client)
+
+    return asyncio.run(main())
+
+
+@pytest.fixture
+def never_finished(monkeypatch):
+    futures = []
+
+    def submit(self, page):
+        time.sleep(0.02)
+        futures.append(Future())
+        return futures[-1]
+
+    monkeypatch.setattr(Runtime, "submit", submit)
+    return futures
+
+
+def test_single_calls_together(tiny, client):
+    tables = run(tiny, lambda reader: asyncio.gather(*map(reader.extract, CHARTS)))
+    assert tables == list(client.extract_many(CHARTS))
+
+
+def test_a_batch_from_an_async_source(tiny, client):
+    async def images():
+        for image in [*CHARTS, b"junk"]:
+            await asyncio.sleep(0)
+            yield image
+
+    async def use(reader):
+        return [result async for result in reader.extract_many(images(), on_error="return")]
+
+    *tables, error = run(tiny, use)
+    assert tables == list(client.extract_many(CHARTS))
+    assert isinstance(error, InputError)
+
+
+def test_a_timeout(tiny, never_finished):
+    with pytest.raises(ExtractionTimeoutError):
+        run(tiny, lambda reader: reader.extract(CHARTS[0], timeout=0.01))
+    assert never_finished[0].cancelled()
+
+
+@pytest.mark.parametrize("delay", [0.005, 0.2], ids=["while starting", "while waiting"])
+@pytest.mark.parametrize("call", ["extract", "extract_many"])
+def test_cancelling_drops_the_charts(tiny, never_finished, call, delay):
+    async def use(reader):
+        work = (
+            reader.extract(CHARTS[0]) if call == "extract" else anext(reader.extract_many(CHARTS))
+        )
+        with pytest.raises(TimeoutError):
+            await asyncio.wait_for(work, delay)
+        async with asyncio.timeout(5):
+            while not never_finished or not all(future.cancelled() for future in never_finished):
+                await asyncio.sleep(0.01)
+
+    run(tiny, use)

@@ -157,7 +157,9 @@ def test_bad_requests_get_their_cause(server, example_chart, tmp_path):
     def encoded(data):
         return base64.encodebytes(data).decode()
 
-    bars(3, (99, 99)).save(tmp_path / "pages.tiff", save_all=True, append_images=[bars(4, (99, 99))])
+    bars(3, (99, 99)).save(
+        tmp_path / "pages.tiff", save_all=True, append_images=[bars(4, (99, 99))]
+    )
     good = encoded(CHARTS[0])
     for inputs, cause in [
         ({"image": str(example_chart)}, "InputError: the file is damaged"),
@@ -199,7 +201,11 @@ def test_metrics_count_what_happened(server, expected):
 
     threading.Event().wait(0.3)  # the engine's counts are polled
     before, index = counts(), next(n for n, table in enumerate(expected) if table.confidence)
-    list(Simplot(url=server.urls["grpc"]).extract_many([CHARTS[index], b"x"], on_error="return"))
+    list(
+        Simplot(url=server.urls["grpc"]).extract_many(
+            [CHARTS[index], CHARTS[0][:-200]], on_error="return"
+        )
+    )
     wait_until(lambda: counts()[-1] - before[-1] >= expected[index].raw.count("|"), 5)
     assert list(counts() - before) == [1, 1, 1, expected[index].raw.count("|")]
 
@@ -315,7 +321,7 @@ def test_2000_requests_from_64_clients(server, expected):
 
 def test_an_exported_repository_needs_no_checkpoint_cache_or_network(tiny, expected, tmp_path):
     Simplot(**tiny).export(tmp_path / "first", triton=True)
-    moved = (tmp_path / "first").rename(tmp_path / "möved")
+    moved = (tmp_path / "first").rename(tmp_path / "moved")
     nowhere = {"HF_HUB_OFFLINE": "1", "SIMPLOT_CACHE_DIR": str(tmp_path / "cache")}
     with Server("--repository", moved, environment=nowhere) as server:
         assert Simplot(url=server.urls["grpc"]).extract(CHARTS[0]) == expected[0]
@@ -340,6 +346,14 @@ launch.become_server(triton, sys.argv[2], "127.0.0.1", int(sys.argv[3]), 0, [])
     )
     assert done.returncode != 0
     assert "pip install 'numpy<2'" in done.stderr
+
+
+def test_a_path_that_triton_cannot_open_is_explained(tmp_path):
+    (tmp_path / "modèles").mkdir()
+    command = Server("--repository", tmp_path / "modèles").command
+    assert (
+        "only ASCII" in subprocess.run(command, capture_output=True, text=True, timeout=60).stderr
+    )
 
 
 def test_a_port_in_use_is_explained(server):

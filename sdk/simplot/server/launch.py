@@ -68,6 +68,7 @@ def repository_for(settings: Settings, limits: Limits) -> Path:
     model = prepare_model(settings)
     on_cpu = model.target == "cpu" or settings.device == "cpu"
     device = "cpu" if on_cpu else settings.device.replace("auto", "cuda")
+    check_paths(model.folder, cache_root(settings), *settings.chosen("model").values())
     options = settings.for_server() | vars(limits)
     options |= {"cache_dir": settings.cache_dir, "offline": settings.offline}
     folder = _private_folder(settings, "repositories", options, device)
@@ -75,6 +76,12 @@ def repository_for(settings: Settings, limits: Limits) -> Path:
     with FileLock(f"{folder}.lock"):
         write_repository(folder, options, device)
     return folder
+
+
+def check_paths(*paths: object) -> None:
+    for path in map(str, (sys.prefix, *paths)):
+        if not path.isascii():
+            raise ServerError(f"Triton's Python opens only ASCII paths, so it cannot use {path}")
 
 
 def check_ports(host: str, port: int) -> None:
@@ -92,6 +99,7 @@ def become_server(
     triton: Triton, repository: Path, host: str, port: int, grace: int, further: Sequence[str]
 ) -> NoReturn:
     """Replaces this process, so that signals reach Triton and nothing is left if it is killed."""
+    check_paths(repository)
     key = secrets.token_hex()
     command = [
         *triton.command,

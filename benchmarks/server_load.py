@@ -8,8 +8,8 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
-from cpu_peers import WARM_UP, spread_evenly
 
+from cpu_peers import WARM_UP, spread_evenly
 from simplot import Simplot, Table
 
 IN_PROCESS = "in process"

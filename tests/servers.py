@@ -7,7 +7,6 @@ import socket
 import subprocess
 import time
 from contextlib import suppress
-from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
 import psutil
@@ -61,21 +60,18 @@ class Server:
             self.kill()
 
     def processes(self):
-        triton = psutil.Process(self.process.pid)
-        return [triton, *triton.children(recursive=True)]
+        """`simplot serve`, Triton and the model's process."""
+        serve = psutil.Process(self.process.pid)
+        return [serve, *serve.children(recursive=True)]
 
     def kill(self):
+        """As a crash would: the supervisor then leaves too."""
         if self.process.poll() is None:
             processes = self.processes()
-            shared = [
-                m.path for p in processes for m in p.memory_maps() if "triton_python" in m.path
-            ]
-            for process in processes:
-                process.kill()
-            self.process.wait()
-            for path in shared:
-                if path.startswith("/dev/shm/"):  # a killed Triton leaves these behind
-                    Path(path).unlink(missing_ok=True)
+            for process in processes[1:] or processes:
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
+            self.process.wait(60)
 
     def metric(self, name, **labels):
         text = open_url(f"http://127.0.0.1:{self.port + 2}/metrics").read().decode()

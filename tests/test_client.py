@@ -189,7 +189,7 @@ def test_frames_of_an_iterator_are_read_once(client, alone):
         {"cache_dir": 5},
         {"device": "cuda:x"},
         {"max_patches": 5000},
-        {"max_tokens": None},
+        {"max_tokens": 0},
         {"exact": "no"},
         {"exact": True, "precision": "int8"},
         {"model": None},

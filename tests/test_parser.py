@@ -38,6 +38,12 @@ FORMS = {
         [["1", 0.2, 0.4]],
         "taken for the header",
     ),
+    "a misread year": (
+        ["Region | 2019 | 2010 | 2021", "x | 1.5 | 2 | 3"],
+        ["Region", "2019", "2010", "2021"],
+        [["x", 1.5, 2, 3]],
+        "taken for the header",
+    ),
     "ages as series": (
         ["Sex | 18 years | 21 years", "f | 2 | 4"],
         ["Sex", "18 years", "21 years"],

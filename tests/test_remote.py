@@ -1,5 +1,6 @@
 """The client's side of the wire: addresses, TLS, headers and what proxies answer."""
 
+import socket
 import ssl
 import subprocess
 import sys
@@ -12,7 +13,7 @@ import pytest
 import trustme
 
 from servers import Server, free_ports, needs_triton, open_url
-from simplot import InputError, ServerError, Simplot, UsageError
+from simplot import ExtractionTimeoutError, InputError, ServerError, Simplot, UsageError
 from tiny_model import bars
 
 KEY = {"X-Key": "secret"}
@@ -122,6 +123,13 @@ def test_a_redirect_is_not_followed():
     ):
         Simplot(url=url, headers=KEY).load()
     assert not reached
+
+
+def test_a_timeout_covers_connecting():
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        remote = Simplot(url=f"http://127.0.0.1:{silent.getsockname()[1]}")
+        with remote, pytest.raises(ExtractionTimeoutError):
+            remote.extract(bars(0), timeout=0.2)
 
 
 def test_something_other_than_triton():

@@ -1,6 +1,7 @@
 import asyncio
 import base64
 import io
+import itertools
 import json
 import random
 import re
@@ -8,11 +9,13 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from urllib.error import HTTPError
 from urllib.request import Request
 
 import numpy as np
+import psutil
 import pytest
 from PIL import Image
 
@@ -188,7 +191,7 @@ def test_the_parts_of_triton_that_open_files_are_closed(server, path):
 
 
 def test_it_listens_on_loopback_alone(server):
-    listening = [c.laddr for c in server.processes()[0].net_connections() if c.status == "LISTEN"]
+    listening = [c.laddr for c in server.processes()[1].net_connections() if c.status == "LISTEN"]
     assert {(a.ip.removeprefix("::ffff:"), a.port - server.port) for a in listening} == {
         ("127.0.0.1", offset) for offset in range(3)
     }
@@ -257,27 +260,54 @@ def test_a_full_queue_refuses_at_once_and_a_retry_gets_in(slow, scheme, short_an
     assert patient.result() == expected[short]
 
 
-def test_stopping_finishes_open_requests(slow_repository, short_and_long, expected):
-    long = short_and_long[1]
+def is_gone(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() == psutil.STATUS_ZOMBIE
+    return True
+
+
+def test_stopping_finishes_open_requests_and_takes_no_more(slow_repository, tiny, short_and_long):
+    short, long = (CHARTS[index] for index in short_and_long)
     with Server("--repository", slow_repository) as server, ThreadPoolExecutor() as threads:
         clients = [Simplot(url=url, retry_for=0, max_tokens=30) for url in server.urls.values()]
-        tables = [threads.submit(remote.extract, CHARTS[long]) for remote in clients]
+        tables = [threads.submit(remote.extract, long) for remote in clients]
         wait_until(lambda: server.metric("batch_size") == 2)
+        steady = Simplot(url=server.urls["http"], retry_for=0).load()
+        endless = threads.submit(lambda: [steady.extract(short) for _ in itertools.count()])
         processes = server.processes()
-    assert all(expected[long].raw.startswith(table.result().raw) for table in tables)
-    assert server.process.returncode == 0
-    assert not any(process.is_running() for process in processes)
+        server.process.terminate()
+        assert server.process.wait(60) == 0
+    assert [table.result() for table in tables] == [
+        Simplot(**tiny, max_tokens=30).extract(long)
+    ] * 2
+    assert isinstance(endless.exception(), ServerError)
+    wait_until(lambda: all(map(is_gone, processes)), 5)
 
 
+@pytest.mark.parametrize("victim", [0, 2], ids=["the supervisor", "the model"])
+def test_no_process_outlives_another(options, victim):
+    with Server(*options) as server:
+        processes = server.processes()
+        regions = [Path(m.path) for m in processes[2].memory_maps() if "/dev/shm/simplot" in m.path]
+        processes[victim].kill()
+        assert server.process.wait(30) != 0
+        wait_until(lambda: all(map(is_gone, processes)), 30)
+    assert regions
+    for region in regions:
+        assert not (victim and region.exists())
+        region.unlink(missing_ok=True)
+
+
+@pytest.mark.parametrize("stop", [Server.kill, Server.__exit__], ids=["killed", "stopped"])
 @SCHEMES
-def test_a_restart_costs_no_chart_and_a_dead_server_is_an_error(options, scheme, expected):
+def test_a_restart_costs_no_chart_and_a_dead_server_is_an_error(options, scheme, stop, expected):
     server = Server(*options)
     with Simplot(url=server.urls[scheme]) as remote, ThreadPoolExecutor() as threads:
         with server:
             hasty = Simplot(url=server.urls[scheme], retry_for=0.5).load()
             results = remote.extract_many(CHARTS * 6)
             tables = [next(results) for _ in range(10)]
-            server.kill()
+            stop(server)
         rest = threads.submit(list, results)
         with pytest.raises(ServerError, match=f"{server.urls[scheme]} cannot be reached"):
             list(hasty.extract_many(CHARTS, on_error="return"))
@@ -312,10 +342,12 @@ def test_2000_requests_from_64_clients(server, expected):
         return sum(done, []), sum(process.memory_info().rss for process in server.processes())  # noqa: RUF017
 
     _, warm = asyncio.run(all_clients(0, 8))
+    cancelled = server.metric("requests_total", outcome="cancelled")
     outcomes, after = asyncio.run(all_clients(64, 32))
     print({kind: outcomes.count(kind) for kind in set(outcomes)}, warm, after)
     assert len(outcomes) == 2048
     assert min(map(outcomes.count, ["right", "refused", "cancelled"])) > 10
+    assert server.metric("requests_total", outcome="cancelled") > cancelled
     assert after < 1.1 * warm
 
 
@@ -334,11 +366,12 @@ def test_triton_refuses_the_model_under_numpy_2(slow_repository):
         pytest.skip("this environment has NumPy 1")
     script = """
 import sys
+from pathlib import Path
 from simplot.server import launch
 from simplot.settings import Settings
 triton = launch.bundled_triton(Settings.of())
 triton.environment["PATH"] = sys.argv[1] + ":" + triton.environment["PATH"]
-launch.become_server(triton, sys.argv[2], "127.0.0.1", int(sys.argv[3]), 0, [])
+launch.run_server(triton, Path(sys.argv[2]), "127.0.0.1", int(sys.argv[3]), 0, [])
 """
     arguments = [Path(sys.executable).parent, slow_repository, str(free_ports())]
     done = subprocess.run(

@@ -21,7 +21,6 @@ from simplot.exporting import export, export_repository
 from simplot.images.sources import ImageInput, Page, is_folder, is_single_input, pages
 from simplot.runtime import Runtime
 from simplot.settings import (
-    DEFAULT_MAX_TOKENS,
     DEFAULT_MODEL,
     Settings,
     check_timeout,
@@ -49,7 +48,7 @@ class Simplot:
         backend: str = "auto",
         precision: str = "auto",
         max_patches: int | None = None,
-        max_tokens: int = DEFAULT_MAX_TOKENS,
+        max_tokens: int | None = None,
         threads: int | None = None,
         slots: int | None = None,
         cache_dir: str | os.PathLike[str] | None = None,
@@ -139,7 +138,7 @@ class Simplot:
 
     def load(self) -> Self:
         """Get the model ready now, so that the first chart does not wait for it."""
-        self._runtime().load()
+        _ = self.plan  # which a server must be asked for
         return self
 
     def close(self) -> None:

@@ -48,7 +48,7 @@ class Pipeline:
             image = reduced(image, budget)
         request = Request(
             self.engine.backend.prepare(with_header(image, self.model.prompt), budget),
-            length or settings.max_tokens,
+            length or settings.token_limit,
             drafter=None if length or settings.exact else NgramDrafter(self._piece),
             loop_check=None if length else LoopDetector(self._piece).add,
             timings={"load": loaded - started, "preprocess": time.perf_counter() - loaded},

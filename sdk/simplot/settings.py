@@ -10,7 +10,7 @@ from typing import Any
 from simplot.errors import UsageError
 
 DEFAULT_MODEL = "google/deplot"
-DEFAULT_MAX_TOKENS = 4096
+MAX_PIXELS = 80_000_000  # below the size at which Pillow warns
 MAX_PATCHES = 4096  # the rows of the model's position tables
 CHOICES = {
     "reader": ("auto", "model"),
@@ -47,7 +47,7 @@ class Settings:
     backend: str = "auto"
     precision: str = "auto"
     max_patches: int | None = None
-    max_tokens: int = DEFAULT_MAX_TOKENS
+    max_tokens: int | None = None
     threads: int | None = None
     slots: int | None = None
     cache_dir: Path | None = None
@@ -66,6 +66,10 @@ class Settings:
             offline = os.environ.get("SIMPLOT_OFFLINE", "").strip().lower() not in _NO
         folder = user_path(cache_dir, "cache_dir") if cache_dir else None
         return cls(cache_dir=folder, offline=offline, **options)
+
+    @property
+    def token_limit(self) -> int:
+        return self.max_tokens or 4096
 
     def chosen(self, *names: str) -> dict[str, Any]:
         """Those of the options that are not at their defaults."""
@@ -95,8 +99,7 @@ class Settings:
                 raise UsageError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
         for name, (low, high) in _RANGES.items():
             value = getattr(self, name)
-            optional = value is None and name != "max_tokens"
-            if not optional and not (type(value) is int and low <= value <= high):
+            if value is not None and not (type(value) is int and low <= value <= high):
                 raise UsageError(f"{name} must be an integer from {low} to {high}, not {value!r}")
         for name in "exact", "offline", "progress":
             if not isinstance(value := getattr(self, name), bool):
@@ -134,7 +137,8 @@ def _is_header(pair: tuple[Any, Any]) -> bool:
 
 
 def check_timeout(seconds: object, name: str = "timeout") -> None:
-    if seconds is not None and not (isinstance(seconds, int | float) and seconds > 0):
+    is_number = isinstance(seconds, int | float) and not isinstance(seconds, bool)
+    if seconds is not None and not (is_number and seconds > 0):  # type: ignore[operator]
         raise UsageError(f"{name} must be a positive number of seconds, not {seconds!r}")
 
 

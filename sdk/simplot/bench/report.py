@@ -77,7 +77,7 @@ def _with_seeded_model(settings: Settings, shape: str, folder: Path) -> Settings
     from simplot_export.synthetic import write_checkpoint
 
     model = write_checkpoint(folder / "checkpoint", shape)
-    max_tokens = max(settings.max_tokens, LONGEST)
+    max_tokens = max(settings.token_limit, LONGEST)
     return replace(settings, model=model, cache_dir=folder, offline=True, max_tokens=max_tokens)
 
 

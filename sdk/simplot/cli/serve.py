@@ -58,9 +58,11 @@ def serve(
     ):
         raise click.UsageError("--repository has its own model and options, in its settings.json")
     triton = launch.Triton([tritonserver], {}) if tritonserver else launch.bundled_triton(settings)
+    triton.environment["SIMPLOT_OFFLINE"] = str(int(settings.offline))
+    triton.environment["SIMPLOT_CACHE_DIR"] = str(settings.cache_dir or "")
     require_numpy_1()
     launch.check_ports(host, port)
     repository = repository or launch.repository_for(settings, Limits(**limits))
     if not quiet:
         click.echo(f"Starting on http://{host}:{port} and grpc://{host}:{port + 1}", err=True)
-    launch.become_server(triton, repository.absolute(), host, port, grace, further)
+    launch.run_server(triton, repository.absolute(), host, port, grace, further)

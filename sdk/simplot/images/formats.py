@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from simplot.errors import InputError
+from simplot.settings import MAX_PIXELS
 
-MAX_PIXELS = 80_000_000  # below the size at which Pillow warns
 MAX_PAGES = 10_000
 
 # Listed, because some of Pillow's other readers start programs such as Ghostscript.

@@ -29,7 +29,7 @@ def header_evidence(first: Line, body: list[Line]) -> Literal["clear", "likely",
         return "none"
     numbers = [number for name in names if (number := parse_number(name))]
     if all(map(_YEAR.fullmatch, names)) and not _could_be_values(numbers, below):
-        return "clear" if len(names) > 1 else "likely"
+        return "clear" if _in_order(numbers) else "likely"
     if len(names) == 1 or any(map(str.isdigit, label)):
         return "none"
     steps = {second.value - first.value for first, second in pairwise(numbers)}
@@ -41,14 +41,17 @@ def header_evidence(first: Line, body: list[Line]) -> Literal["clear", "likely",
     return "likely" if is_unlike_the_rest else "none"
 
 
-def _could_be_values(years: list[Number], below: list[Number]) -> bool:
-    """Several years run in order. One is a value too, if the values below are of its kind."""
+def _in_order(years: list[Number]) -> bool:
     values = [year.value for year in years]
-    if len(values) > 1:
-        in_order = sorted(set(values)) in (values, values[::-1])
-        return not in_order or all(_YEAR.fullmatch(str(number.value)) for number in below)
+    return len(values) > 1 and sorted(set(values)) in (values, values[::-1])
+
+
+def _could_be_values(years: list[Number], below: list[Number]) -> bool:
+    """They could if the values below are of their kind. Several in order need more than that."""
+    if _in_order(years):
+        return all(_YEAR.fullmatch(str(number.value)) for number in below)
     is_plain = all(isinstance(number.value, int) and not number.unit for number in below)
-    return is_plain and any(abs(number.value) > values[0] / 10 for number in below)
+    return is_plain and any(abs(number.value) > years[0].value / 10 for number in below)
 
 
 def _has_text_columns(first: Line, body: list[Line]) -> bool:

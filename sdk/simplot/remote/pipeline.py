@@ -6,15 +6,15 @@ import json
 import secrets
 import threading
 import time
-from collections.abc import Coroutine, Mapping
+from collections.abc import Coroutine, Iterator, Mapping
 from concurrent.futures import Future
-from contextlib import suppress
-from typing import Any, TypeVar
+from contextlib import contextmanager, suppress
+from typing import Any, NamedTuple, TypeVar
 
 import tenacity
 
 from simplot.backends.plans import Plan
-from simplot.errors import ClosedError, ServerBusyError, ServerError
+from simplot.errors import ClosedError, InputError, ServerBusyError, ServerError
 from simplot.futures import then
 from simplot.images.sources import Page
 from simplot.remote.transports import Transport, UnreachableError
@@ -29,6 +29,12 @@ _QUICK_CALL = 10  # seconds for a call that runs no model
 _LONGEST_CALL = 900  # a host that vanishes closes no connection
 
 
+class _Server(NamedTuple):
+    plan: Plan
+    slots: int
+    max_bytes: int
+
+
 class RemotePipeline:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -36,24 +42,22 @@ class RemotePipeline:
         self._lock, self._closed = threading.RLock(), False
         self._loop = asyncio.new_event_loop()
         self._transport: Transport | None = None
+        self._server: _Server | None = None
+        self._connecting: asyncio.Task[_Server] | None = None
         self._thread = threading.Thread(target=self._run, name="simplot-remote", daemon=True)
         self._thread.start()
-        try:
-            server = self._start(self._connect()).result()
-        except BaseException:
-            self.close()
-            raise
-        self.plan, self._max_bytes = Plan(**server["plan"]), server["max_bytes"]
-        self.slots: int = settings.slots or server["slots"]
+
+    @property
+    def plan(self) -> Plan:
+        return self._start(self._connected()).result().plan
+
+    @property
+    def slots(self) -> int:
+        return self._settings.slots or (self._server.slots if self._server else 1)
 
     def submit(self, page: Page) -> Future[Table]:
         """A file goes as it is. Anything else is decoded here, and sent without loss."""
-        data = page.data
-        if data is None or len(data) > self._max_bytes:
-            buffer = io.BytesIO()
-            page.load().save(buffer, "PNG", compress_level=1)
-            data = buffer.getvalue()
-        return self._start(self._extract(data))
+        return self._start(self._extract(page.data or _as_png(page), page if page.data else None))
 
     def close(self) -> None:
         with self._lock:
@@ -76,10 +80,23 @@ class RemotePipeline:
             runner.get_loop().run_forever()
             runner.run(self._disconnect())
 
-    async def _connect(self) -> dict[str, Any]:
-        self._transport = Transport(self._settings)
+    async def _connected(self) -> _Server:
+        """Calls share one attempt, and the next call after a failure makes another."""
+        if self._server is None:
+            if self._connecting is None or self._connecting.done():
+                self._connecting = asyncio.create_task(self._describe())
+                self._connecting.add_done_callback(
+                    lambda task: task.cancelled() or task.exception()
+                )
+            self._server = await asyncio.shield(self._connecting)
+        return self._server
+
+    async def _describe(self) -> _Server:
+        self._transport = self._transport or Transport(self._settings)
         reply = await self._retried({"action": "describe"}, None, _FIRST_PATIENCE, _QUICK_CALL)
-        return dict(json.loads(reply))
+        with self._understanding():
+            server = json.loads(reply)
+            return _Server(Plan(**server["plan"]), server["slots"], server["max_bytes"])
 
     async def _disconnect(self) -> None:
         calls = asyncio.all_tasks() - {asyncio.current_task()}
@@ -89,7 +106,12 @@ class RemotePipeline:
         if self._transport:
             await self._transport.close()
 
-    async def _extract(self, data: bytes) -> Table:
+    async def _extract(self, data: bytes, file: Page | None) -> Table:
+        limit = (await self._connected()).max_bytes
+        if len(data) > limit and file:  # it may not be compressed
+            data = await asyncio.to_thread(_as_png, file)
+        if len(data) > limit:
+            raise InputError(f"the image is over the server's limit of {limit:,} bytes")
         ticket = {"ticket": secrets.token_hex(16)}
         try:
             reply = await self._retried(self._options | ticket, data, _PATIENCE, _LONGEST_CALL)
@@ -98,7 +120,17 @@ class RemotePipeline:
                 with suppress(ServerError):
                     await self._call({"action": "cancel"} | ticket, None, 1)
             raise
-        return Table.from_json(reply)
+        with self._understanding():
+            return Table.from_json(reply)
+
+    @contextmanager
+    def _understanding(self) -> Iterator[None]:
+        try:
+            yield
+        except (InputError, KeyError, TypeError, ValueError) as error:
+            raise ServerError(
+                f"the reply of {self._settings.url} was not understood; it may run a newer Simplot"
+            ) from error
 
     async def _retried(
         self, options: Mapping[str, object], data: bytes | None, patience: float, limit: float
@@ -128,6 +160,12 @@ class RemotePipeline:
             return await asyncio.wait_for(self._transport.call(options, data), limit)
         except TimeoutError:
             raise UnreachableError(f"{self._transport.url} gave no answer in {limit} s") from None
+
+
+def _as_png(page: Page) -> bytes:
+    buffer = io.BytesIO()
+    page.load().save(buffer, "PNG", compress_level=1)
+    return buffer.getvalue()
 
 
 def _unless_closed(done: Future[T]) -> T:

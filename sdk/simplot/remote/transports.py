@@ -25,6 +25,8 @@ except (ImportError, RuntimeError) as error:  # tritonclient raises the latter f
     ) from error
 
 _PASSING = frozenset(["408", "429", "502", "503", "504", "UNAVAILABLE", "CANCELLED"])
+# What Triton says while it loads or unloads the model. From a new address, they are mistakes.
+_PASSING_ONCE_KNOWN = frozenset(["400", "404", "500", "NOT_FOUND", "INTERNAL"])
 _GRPC_CHANNEL = [
     ("grpc.max_send_message_length", -1),
     ("grpc.max_receive_message_length", -1),
@@ -42,6 +44,7 @@ class Transport:
     def __init__(self, settings: Settings) -> None:
         self.url = str(settings.url)
         address, self._headers = urlsplit(self.url), dict(settings.headers or {})
+        self._has_answered = False
         self.is_http = address.scheme.startswith("http")
         self._library: Any = http if self.is_http else grpc
         secure = address.scheme in ("https", "grpcs")
@@ -78,6 +81,7 @@ class Transport:
                 inputs[-1].set_data_from_numpy(np.array([data], object))
         try:
             result = await self._client.infer(protocol.MODEL, inputs, headers=dict(self._headers))
+            self._has_answered = True
             return bytes(result.as_numpy(protocol.TABLE)[0])
         except InferenceServerException as error:
             raise self._translated(error) from None
@@ -88,7 +92,7 @@ class Transport:
         except Exception as error:  # the reply was not Triton's; the error's text may quote headers
             raise ServerError(
                 f"{self.url} did not answer as Triton does ({type(error).__name__}); check the "
-                "scheme and the port"
+                "scheme, the port and the headers"
             ) from None
 
     async def close(self) -> None:
@@ -101,6 +105,6 @@ class Transport:
         summary = " ".join(message.rpartition("\nresponse: ")[2].split())[:300]
         if status == "413":
             return InputError(f"{self.url} refused the file as too large")
-        if status in _PASSING:
+        if status in _PASSING or (self._has_answered and status in _PASSING_ONCE_KNOWN):
             return UnreachableError(f"{self.url} cannot be reached ({status}): {summary}")
         return ServerError(f"{self.url} refused the request ({status}): {summary}")

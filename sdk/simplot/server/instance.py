@@ -26,6 +26,7 @@ from simplot.errors import (
     UsageError,
 )
 from simplot.futures import settle
+from simplot.server.control import obey_supervisor
 from simplot.server.metrics import Metrics
 from simplot.server.options import Options
 from simplot.server.repository import read_settings, require_numpy_1
@@ -64,6 +65,7 @@ class Instance:
         self._events: SimpleQueue[tuple[str, _Call] | None] = SimpleQueue()
         self._thread = threading.Thread(target=self._run, name="simplot-responses", daemon=True)
         self._thread.start()
+        obey_supervisor(self._drain)
         print(f"Simplot is ready: {self._service.pipeline.plan}.", file=sys.stderr, flush=True)
 
     def accept(self, request: Any) -> None:
@@ -88,6 +90,11 @@ class Instance:
         self._thread.join()
         self._service.close()
         self._metrics.close()
+
+    def _drain(self) -> None:
+        self._service.is_draining = True
+        while self._service.open_requests:
+            time.sleep(_POLL_SECONDS)
 
     def _input(self, request: Any, name: str) -> bytes | None:
         tensor = self._triton.get_input_tensor_by_name(request, name)

@@ -1,4 +1,4 @@
-"""Becomes the real Triton server: the one in the nvidia-pytriton wheel, or another."""
+"""Starts the real Triton server: the one in the nvidia-pytriton wheel, or another."""
 
 import hashlib
 import os
@@ -9,16 +9,18 @@ import sysconfig
 from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple
 
 from filelock import FileLock
 
+from simplot import protocol
 from simplot.backends.plans import has_nvidia_driver
 from simplot.backends.selection import prepare_model
 from simplot.errors import MissingDependencyError, ServerError
 from simplot.models.cache import cache_root
 from simplot.server.limits import Limits
 from simplot.server.repository import write_repository
+from simplot.server.supervisor import supervise
 from simplot.settings import Settings
 
 _SERVICES = ("http", "grpc", "metrics")  # on consecutive ports
@@ -70,7 +72,6 @@ def repository_for(settings: Settings, limits: Limits) -> Path:
     device = "cpu" if on_cpu else settings.device.replace("auto", "cuda")
     check_paths(model.folder, cache_root(settings), *settings.chosen("model").values())
     options = settings.for_server() | vars(limits)
-    options |= {"cache_dir": settings.cache_dir, "offline": settings.offline}
     folder = _private_folder(settings, "repositories", options, device)
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{folder}.lock"):
@@ -95,16 +96,17 @@ def check_ports(host: str, port: int) -> None:
             ) from error
 
 
-def become_server(
+def run_server(
     triton: Triton, repository: Path, host: str, port: int, grace: int, further: Sequence[str]
-) -> NoReturn:
-    """Replaces this process, so that signals reach Triton and nothing is left if it is killed."""
+) -> None:
     check_paths(repository)
+    if not (repository / protocol.MODEL / "config.pbtxt").exists():
+        raise ServerError(f"{repository} has no {protocol.MODEL}/config.pbtxt")
     key = secrets.token_hex()
     command = [
         *triton.command,
         f"--model-repository={repository}",
-        f"--exit-timeout-secs={grace}",
+        f"--exit-timeout-secs={grace + 60}",  # the supervisor ends it first
         f"--http-restricted-api={_CLOSED_APIS}:simplot-closed={key}",
         f"--grpc-restricted-protocol={_CLOSED_APIS}:simplot-closed={key}",
         "--disable-auto-complete-config",
@@ -115,7 +117,7 @@ def become_server(
     for number, service in enumerate(_SERVICES, port):
         address = f"[{host}]" if service == "grpc" and ":" in host else host
         command += [f"--{service}-address={address}", f"--{service}-port={number}"]
-    os.execvpe(command[0], [*command, *further], os.environ | triton.environment)
+    supervise([*command, *further], triton.environment, grace)
 
 
 def _private_folder(settings: Settings, kind: str, *key: object) -> Path:

@@ -23,13 +23,16 @@ _MOST_BYTES_HELD = 2**30  # by all open requests together
 class Service:
     def __init__(self, settings: Settings, limits: Limits) -> None:
         self.pipeline = pipeline = Pipeline(settings)
-        self._settings = replace(settings, max_patches=pipeline.max_patches)
+        self._settings = replace(
+            settings, max_patches=pipeline.max_patches, max_tokens=settings.token_limit
+        )
         self._limits = limits
         self._capacity = 2 * pipeline.slots + limits.max_queue
         self._workers = ThreadPoolExecutor(worker_count(), "simplot-preprocess")
         self._lock = threading.Lock()
         self._bytes_held = 0
         self.open_requests = 0
+        self.is_draining = False
         self._warm_up()
 
     def describe(self) -> dict[str, object]:
@@ -45,10 +48,14 @@ class Service:
                 f"the file is over the server's limit of {self._limits.max_bytes:,} bytes"
             )
         with self._lock:
+            if self.is_draining:
+                raise ServerBusyError("the server is stopping")
             if self.open_requests >= self._capacity or self._bytes_held > _MOST_BYTES_HELD:
                 raise ServerBusyError("the server's queue is full; try again shortly")
             self._hold(1, size)
-        table, work = deferred(lambda: self._start(data, settings))
+        held = [data]  # a request that is dropped must not leave its image in the workers' queue
+        table, work = deferred(lambda: self._start(held.pop(), settings))
+        table.add_done_callback(lambda _: held.clear())
         self._workers.submit(work)
         table.add_done_callback(lambda _: self._release(size))
         return table
@@ -80,7 +87,7 @@ class Service:
     def _warm_up(self) -> None:
         """On a GPU, fill the slots and let them drain, to capture a graph for each batch size."""
         charts = 1 if self.pipeline.plan.device == "cpu" else self.pipeline.slots
-        lengths = [min(charts + 3 + n, self._settings.max_tokens) for n in range(charts)]
+        lengths = [min(charts + 3 + n, self._settings.token_limit) for n in range(charts)]
         chart = Page(None, None, partial(bar_chart, 5))
         for generation in [self.pipeline.generate(chart, length=length) for length in lengths]:
             generation.result()

@@ -20,7 +20,7 @@ def load_gpu_backend(
     plan: Plan, model: BuiltModel, settings: Settings, max_patches: int, threads: int, engines: Path
 ) -> GpuBackend:
     device, dtype = open_device(plan.device), _DTYPES[model.precision]
-    sizes = Sizes(model.config, max_patches, settings.max_tokens, dtype.itemsize)
+    sizes = Sizes(model.config, max_patches, settings.token_limit, dtype.itemsize)
     slots, most_slots = _slots(device, sizes, model, settings.slots)
     runner: Runner
     if plan.backend == "torch":

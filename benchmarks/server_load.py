@@ -51,7 +51,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="chart images")
     parser.add_argument("--server-python", required=True, help="a Python with the server extra")
     parser.add_argument("--port", type=int, default=8000)
-    parser.add_argument("--charts", type=int, default=16)
+    parser.add_argument("--charts", type=int, default=12)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--callers", type=int, nargs="+", default=[1, 2, 4, 8])
     arguments = parser.parse_args()

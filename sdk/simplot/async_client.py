@@ -27,9 +27,8 @@ class AsyncSimplot:
         starting = asyncio.ensure_future(asyncio.to_thread(self._client._start, image))
         try:
             pending = await asyncio.shield(starting)
-        except (
-            asyncio.CancelledError
-        ):  # its thread cannot be stopped, so its chart is dropped later
+        except asyncio.CancelledError:
+            # Its thread cannot be stopped, so its chart is dropped later.
             starting.add_done_callback(
                 lambda done: done.exception() or done.result().table.cancel()
             )

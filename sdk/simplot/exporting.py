@@ -25,7 +25,7 @@ def export(settings: Settings, folder: Path, target: str, onnx_only: bool) -> No
         raise UsageError(f"target must be one of {', '.join(TARGETS)}, not {target!r}")
     if read_exported(settings.model):
         raise UsageError(f"{settings.model} is an export; give the checkpoint that it came from")
-    precision = "fp32" if settings.exact else settings.precision
+    precision = settings.asked_precision
     precision = TARGETS[target][0] if precision == "auto" else precision
     if precision not in TARGETS[target]:
         raise UsageError(f"{target} is exported in {' or '.join(TARGETS[target])}, not {precision}")

@@ -71,6 +71,10 @@ class Settings:
     def token_limit(self) -> int:
         return self.max_tokens or 4096
 
+    @property
+    def asked_precision(self) -> str:
+        return "fp32" if self.exact else self.precision
+
     def chosen(self, *names: str) -> dict[str, Any]:
         """Those of the options that are not at their defaults."""
         return {n: value for n in names if (value := getattr(self, n)) != getattr(Settings, n)}

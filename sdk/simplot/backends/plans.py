@@ -41,7 +41,7 @@ def plans_for(settings: Settings, exported: tuple[str, str] | None) -> list[Plan
         ways.append(("torch", "cpu", "torch"))
     elif settings.backend == "torch" and not exported:
         ways.append(("torch", "cpu", "torch"))
-    asked = "fp32" if settings.exact else settings.precision
+    asked = settings.asked_precision
     plans = []
     for backend, device, target in ways:
         # A CPU has no quick fp16.

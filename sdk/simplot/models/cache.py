@@ -25,9 +25,8 @@ def cache_root(settings: Settings) -> Path:
 def cached_model(settings: Settings, target: str, precision: str) -> BuiltModel:
     source = find_source(settings)
     folder = cache_root(settings) / "models" / _key(source, f"{target}-{precision}")
-    with suppress(
-        ModelError
-    ):  # a whole model is used without the lock, so a cache can be read-only
+    # A whole model is used without the lock, so a cache can be read-only.
+    with suppress(ModelError):
         return read_built(folder)
     try:
         return _build_once(source, target, precision, folder)

@@ -2,11 +2,9 @@
 
 from typing import NamedTuple
 
-from simplot.parsing.header import header_evidence, is_header
+from simplot.parsing.header import Line, header_evidence, is_header
 from simplot.parsing.numbers import is_text, parse_number
 from simplot.parsing.problems import Problems, quote
-
-Line = list[str]
 
 _TITLE = "TITLE"
 
@@ -21,8 +19,8 @@ def arrange(lines: list[Line], problems: Problems) -> Layout:
     title, lines = _take_title(lines)
     lines = _split_fused_header(_join_wrapped_labels(lines, problems))
     header: Line = []
-    if lines and is_header(lines[0], lines[1:]):
-        if header_evidence(lines[0], lines[1:]) == "likely":
+    if lines and (evidence := header_evidence(lines[0], lines[1:])) != "none":
+        if evidence == "likely":
             problems.add("A row of numbers was taken for the header", quote(" | ".join(lines[0])))
         header, *lines = lines
     elif lines:

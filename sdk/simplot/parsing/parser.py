@@ -5,7 +5,7 @@ from collections import Counter
 from simplot.errors import ExtractionError
 from simplot.parsing.layout import arrange
 from simplot.parsing.markup import split_lines
-from simplot.parsing.numbers import decimal_mark, is_missing
+from simplot.parsing.numbers import decimal_mark, is_text
 from simplot.parsing.problems import Problems, quote
 from simplot.parsing.series import read_series
 from simplot.table import Cell, Table
@@ -23,7 +23,7 @@ def parse_table(raw: str) -> Table:
         numbers = read_series(cells, mark, problems)
         for row, cell, number in zip(rows, cells, numbers, strict=True):
             row.append(number.value if number else None)
-            if not number and not is_missing(cell):
+            if is_text(cell):
                 problems.add("Cells that are not numbers were left empty", quote(cell))
         if any(numbers):
             units.append((column, {number.unit for number in numbers if number and number.unit}))

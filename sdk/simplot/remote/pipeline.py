@@ -75,7 +75,6 @@ class RemotePipeline:
             return then(asyncio.run_coroutine_threadsafe(work, self._loop), _unless_closed)
 
     def _run(self) -> None:
-        # Leaving the block cancels the open calls, and waits while they tell the server.
         with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
             runner.get_loop().run_forever()
             runner.run(self._disconnect())
@@ -99,6 +98,7 @@ class RemotePipeline:
             return _Server(Plan(**server["plan"]), server["slots"], server["max_bytes"])
 
     async def _disconnect(self) -> None:
+        """Cancels the open calls, and waits while they tell the server."""
         calls = asyncio.all_tasks() - {asyncio.current_task()}
         for call in calls:
             call.cancel()

@@ -52,7 +52,8 @@ class Service:
                 raise ServerBusyError("the server is stopping")
             if self.open_requests >= self._capacity or self._bytes_held > _MOST_BYTES_HELD:
                 raise ServerBusyError("the server's queue is full; try again shortly")
-            self._hold(1, size)
+            self.open_requests += 1
+            self._bytes_held += size
         held = [data]  # a request that is dropped must not leave its image in the workers' queue
         table, work = deferred(lambda: self._start(held.pop(), settings))
         table.add_done_callback(lambda _: held.clear())
@@ -76,13 +77,10 @@ class Service:
             raise page
         return self.pipeline.submit(page, settings)
 
-    def _hold(self, requests: int, size: int) -> None:
-        self.open_requests += requests
-        self._bytes_held += size
-
     def _release(self, size: int) -> None:
         with self._lock:
-            self._hold(-1, -size)
+            self.open_requests -= 1
+            self._bytes_held -= size
 
     def _warm_up(self) -> None:
         """On a GPU, fill the slots and let them drain, to capture a graph for each batch size."""

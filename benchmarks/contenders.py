@@ -20,6 +20,12 @@ REVISION = "6e76d62430da16986be3426bae32301fb9115397"
 PROMPT = "Generate underlying data table of the figure below:"
 FONT = Path(__file__).parents[1] / "sdk" / "simplot" / "images" / "LiberationSans-Regular.ttf"
 PEER_MAX_TOKENS = 512  # as on the model card
+STAGES = {
+    "measure": ["detect", "ocr", "measure"],
+    "preprocess": ["load", "preprocess"],
+    "encode": ["encode"],
+    "decode": ["decode"],
+}
 
 Reading = dict[str, Any]  # "text", and the seconds of each of "stages"
 Reader = Callable[[str], Reading]
@@ -28,13 +34,15 @@ Reader = Callable[[str], Reading]
 def simplot_reader(**options: Any) -> Reader:
     from simplot import Simplot
 
-    client = Simplot(reader="model", device="cpu", **options).load()
+    client = Simplot(device="cpu", **options).load()
 
     def read(path: str) -> Reading:
         table = client.extract(path)
-        stages = {name: table.timings[name] for name in ("preprocess", "encode", "decode")}
-        stages["preprocess"] += table.timings["load"]
-        return {"text": table.raw, "stages": stages}
+        stages = {
+            stage: sum(table.timings.get(part, 0) for part in parts)
+            for stage, parts in STAGES.items()
+        }
+        return {"text": table.raw, "stages": stages, "verified": table.verified}
 
     return read
 
@@ -130,8 +138,9 @@ def main() -> None:
         return export_for_optimum(arguments.optimum_folder)
     replies, sys.stdout = sys.stdout, sys.stderr  # libraries print too
     read = {
-        "simplot": simplot_reader,
-        "simplot exact": lambda: simplot_reader(exact=True),
+        "auto": simplot_reader,
+        "model": lambda: simplot_reader(reader="model"),
+        "exact": lambda: simplot_reader(exact=True),
         "transformers": transformers_reader,
         "optimum-onnx": lambda: optimum_reader(arguments.optimum_folder),
     }[arguments.name]()

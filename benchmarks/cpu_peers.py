@@ -11,13 +11,13 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from contenders import PEER_MAX_TOKENS, Reading
+from contenders import PEER_MAX_TOKENS, STAGES, Reading
 from simplot import Simplot, Table
 
 HERE = Path(__file__).parent
 WARM_UP = HERE.parent / "examples" / "chart.png"
-NAMES = ["simplot", "simplot exact", "optimum-onnx", "transformers"]
-STAGES = ["preprocess", "encode", "decode"]
+NAMES = ["auto", "model", "exact", "optimum-onnx", "transformers"]
+PEER = "optimum-onnx"
 
 
 def spread_evenly(folder: Path, count: int) -> list[Path]:
@@ -27,18 +27,20 @@ def spread_evenly(folder: Path, count: int) -> list[Path]:
     return charts[:: max(len(charts) // count, 1)][:count]
 
 
-def race(charts: list[Path], optimum_python: str, export: Path) -> dict[str, list[Reading]]:
+def race(
+    charts: list[Path], names: list[str], optimum_python: str, export: Path
+) -> dict[str, list[Reading]]:
     """The readers take turns on each chart, so that a change in the machine's pace hits all."""
     script = HERE / "contenders.py"
     if not (export / "config.json").exists():
         subprocess.run([optimum_python, script, "export", export], check=True)
     for exact in False, True:
         Simplot(exact=exact, device="cpu").fetch()
-    readings: dict[str, list[Reading]] = {name: [] for name in NAMES}
+    readings: dict[str, list[Reading]] = {name: [] for name in names}
     with ExitStack() as stack:
         workers = {}
-        for name in NAMES:
-            command = [optimum_python if name == "optimum-onnx" else sys.executable, script]
+        for name in names:
+            command = [optimum_python if name == PEER else sys.executable, script]
             workers[name] = stack.enter_context(
                 subprocess.Popen(
                     [*command, name, export],
@@ -62,17 +64,19 @@ def agrees(reading: Reading, reference: Reading) -> bool:
 
 def finished(readings: dict[str, list[Reading]]) -> dict[str, list[Reading]]:
     """Without the charts on which the peers ran to their limit, where Simplot does other work."""
-    keep = [len(reading["tokens"]) < PEER_MAX_TOKENS for reading in readings["transformers"]]
+    keep = [len(reading["tokens"]) < PEER_MAX_TOKENS for reading in readings[PEER]]
     return {name: list(compress(found, keep)) for name, found in readings.items()}
 
 
 def summarise(readings: dict[str, list[Reading]]) -> Table:
-    peer = np.mean([reading["seconds"] for reading in readings["optimum-onnx"]])
+    peer = np.mean([reading["seconds"] for reading in readings[PEER]])
     rows = []
     for name, found in readings.items():
         seconds = [reading["seconds"] for reading in found]
-        stages = [np.mean([reading["stages"][stage] for reading in found]) for stage in STAGES]
-        same = sum(map(agrees, found, readings["transformers"]))
+        stages = [
+            np.mean([reading["stages"].get(stage, 0) for reading in found]) for stage in STAGES
+        ]
+        same = sum(map(agrees, found, readings[PEER]))
         times = [np.mean(seconds), *np.percentile(seconds, [50, 95]), *stages]
         rows.append(
             [
@@ -92,18 +96,24 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="chart images")
     parser.add_argument("--optimum-python", required=True, help="a Python that has optimum-onnx")
     parser.add_argument("--charts", type=int, default=20)
+    others = [name for name in NAMES if name != PEER]
+    parser.add_argument("--readers", nargs="+", choices=others, default=others)
     parser.add_argument("--output", type=Path, default=Path("build/benchmarks"))
     arguments = parser.parse_args()
     arguments.output.mkdir(parents=True, exist_ok=True)
     charts = spread_evenly(arguments.folder, arguments.charts)
-    readings = race(charts, arguments.optimum_python, arguments.output / "optimum")
+    readings = race(
+        charts, [*arguments.readers, PEER], arguments.optimum_python, arguments.output / "optimum"
+    )
     (arguments.output / "cpu_peers.json").write_text(json.dumps(readings, indent=1))
-    lengths = [len(reading["tokens"]) for reading in readings["transformers"]]
+    lengths = [len(reading["tokens"]) for reading in readings[PEER]]
     print(summarise(readings))
     print(
         f"{len(charts)} charts of {np.mean(lengths):.0f} tokens on average; "
         f"{lengths.count(PEER_MAX_TOKENS)} reached the peers' limit of {PEER_MAX_TOKENS}."
     )
+    if verified := [r["seconds"] for r in readings.get("auto", []) if r["verified"]]:
+        print(f"{len(verified)} were verified, in {np.mean(verified):.2f} s on average.")
     if 0 < lengths.count(PEER_MAX_TOKENS) < len(lengths):
         print(f"\nWithout those:\n\n{summarise(finished(readings))}")
 

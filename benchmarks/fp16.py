@@ -73,7 +73,10 @@ def for_fp16(replacement: Callable, original: Callable) -> Callable:
 
 if __name__ == "__main__":
     with_fp16_rounding()
-    accuracy.main(['{"backend": "torch", "device": "cpu", "precision": "fp16"}'], "fp16.json")
+    accuracy.main(
+        ['{"reader": "model", "backend": "torch", "device": "cpu", "precision": "fp16"}'],
+        "fp16.json",
+    )
     rows = [[name, f"{peak:,.0f}", f"{peak / LIMIT:.1%}"] for name, peak in sorted(peaks.items())]
     print(Table(["fp16 values", "Largest", "Of the limit"], rows))
     sys.exit(not peaks or max(peaks.values()) > LIMIT)

@@ -54,17 +54,18 @@ def main() -> None:
     parser.add_argument("--charts", type=int, default=12)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--callers", type=int, nargs="+", default=[1, 2, 4, 8])
+    parser.add_argument("--reader", default="auto")
     arguments = parser.parse_args()
     charts, port = spread_evenly(arguments.folder, arguments.charts), arguments.port
     with ExitStack() as stack:
-        clients = {IN_PROCESS: Simplot().load()}
+        clients = {IN_PROCESS: Simplot(reader=arguments.reader).load()}
         command = [arguments.server_python, "-m", "simplot", "serve", "--port", str(port)]
         stack.callback(stack.enter_context(subprocess.Popen(command)).terminate)
         for name, url in (
             ("HTTP", f"http://127.0.0.1:{port}"),
             ("gRPC", f"grpc://127.0.0.1:{port + 1}"),
         ):
-            clients[name] = Simplot(url=url, retry_for=600)
+            clients[name] = Simplot(url=url, reader=arguments.reader, retry_for=600)
         for client in clients.values():
             stack.enter_context(client).extract(WARM_UP)
         print(throughput(clients, charts, arguments.rounds), flush=True)

@@ -23,9 +23,10 @@ def checkpoint(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def tiny(checkpoint, tmp_path_factory):
-    """The arguments of a client that runs the tiny model."""
+    """The arguments of a client that runs the tiny model, on any picture."""
     cache = tmp_path_factory.mktemp("cache")
-    return {"model": checkpoint, "cache_dir": cache, "offline": True, "device": "cpu"}
+    options = {"reader": "model", "offline": True, "device": "cpu"}
+    return {"model": checkpoint, "cache_dir": cache, **options}
 
 
 @pytest.fixture(scope="session")

@@ -179,6 +179,6 @@ def test_the_real_model_in_fp16(target, example_chart):
     charts = [example_chart, *(bar_chart(count, seed=count) for count in (3, 6, 9))]
     with Simplot(device="cpu", exact=True) as client:
         expected = [table.rows for table in client.extract_many(charts)]
-    with Simplot(device="cuda", backend=BACKENDS[target]) as client:
+    with Simplot(reader="model", device="cuda", backend=BACKENDS[target]) as client:
         assert [client.extract(chart).rows for chart in charts] == expected
         assert [table.rows for table in client.extract_many(charts * 10)] == expected * 10

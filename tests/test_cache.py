@@ -61,7 +61,11 @@ def test_a_hub_model_is_downloaded_once(hub, tmp_path):
     requests.clear()
     assert fetch("some/model@v1", tmp_path, environment).communicate() == (folder, "")
     assert not requests
-    assert Simplot("some/model@v1", cache_dir=tmp_path, offline=True).extract(bars(0)).rows
+    assert (
+        Simplot("some/model@v1", cache_dir=tmp_path, offline=True, reader="model")
+        .extract(bars(0))
+        .rows
+    )
 
 
 def test_offline_sends_nothing_and_says_what_to_run(hub, tmp_path):
@@ -75,7 +79,9 @@ def test_processes_that_start_together_build_once(checkpoint, tmp_path):
     outputs = [process.communicate() for process in [fetch(checkpoint, tmp_path) for _ in range(3)]]
     assert len({folder for folder, _ in outputs}) == 1
     assert sum("Preparing" in progress for _, progress in outputs) == 1
-    assert Simplot(checkpoint, cache_dir=tmp_path, device="cpu").extract(bars(0)).rows
+    assert (
+        Simplot(checkpoint, cache_dir=tmp_path, device="cpu", reader="model").extract(bars(0)).rows
+    )
 
 
 def test_a_build_that_was_killed_is_redone(checkpoint, client, tmp_path):
@@ -87,23 +93,23 @@ simplot.Simplot(sys.argv[1], cache_dir=sys.argv[2], device="cpu").fetch()
 """
     assert subprocess.run([sys.executable, "-c", script, checkpoint, tmp_path]).returncode == 9
     assert list(tmp_path.rglob("encoder.onnx"))
-    assert Simplot(checkpoint, cache_dir=tmp_path, device="cpu").extract(bars(0)) == client.extract(
+    assert Simplot(checkpoint, cache_dir=tmp_path, device="cpu", reader="model").extract(
         bars(0)
-    )
+    ) == client.extract(bars(0))
 
 
 @pytest.mark.parametrize("name", ["decoder.data", "simplot.json", "tokenizer.json"])
 def test_a_damaged_cache_is_rebuilt(name, checkpoint, client, tmp_path):
     (Simplot(checkpoint, cache_dir=tmp_path, device="cpu").fetch() / name).write_bytes(b"")
-    assert Simplot(checkpoint, cache_dir=tmp_path, device="cpu").extract(bars(0)) == client.extract(
+    assert Simplot(checkpoint, cache_dir=tmp_path, device="cpu", reader="model").extract(
         bars(0)
-    )
+    ) == client.extract(bars(0))
 
 
 def test_new_weights_in_the_same_folder_are_noticed(tmp_path):
     def read(seed):
         folder = write_checkpoint(tmp_path / "model", seed)
-        return Simplot(folder, cache_dir=tmp_path).extract(bars(0)).raw
+        return Simplot(folder, cache_dir=tmp_path, reader="model").extract(bars(0)).raw
 
     assert read(1) != read(2)
 

@@ -17,6 +17,7 @@ from tiny_model import bars
 def simplot(tiny):
     def run(*arguments, **options):
         model = ["--cache-dir", tiny["cache_dir"], "--device", "cpu"]
+        model += [] if "--reader" in arguments else ["--reader", "model"]
         model += [] if "--synthetic" in arguments else ["--model", tiny["model"]]
         arguments = [str(argument) for argument in (*arguments, *model)]
         return CliRunner().invoke(main, arguments, catch_exceptions=False, **options)
@@ -157,3 +158,16 @@ def test_a_benchmark_on_files(simplot, chart_files):
     assert report.startswith("onnxruntime on cpu")
     assert "3 charts of" in report
     assert "| 4  " in report
+
+
+def test_overlays_are_written_beside_the_tables_and_replace_nothing(
+    simplot, example_chart, tmp_path
+):
+    for _ in range(2):
+        result = simplot("extract", example_chart, "--reader", "geometry", "--overlay", tmp_path)
+        assert "| 2025 |    104 |" in result.stdout
+    assert sorted(path.name for path in tmp_path.iterdir()) == [
+        "chart-2.overlay.png",
+        "chart.overlay.png",
+    ]
+    assert (tmp_path / "chart.overlay.png").read_bytes().startswith(b"\x89PNG")

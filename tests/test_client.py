@@ -37,7 +37,7 @@ def engine_threads():
 def run_script(tiny, script):
     setup = (
         "import os, sys; from simplot import Simplot; from PIL import Image\n"
-        "client = Simplot(sys.argv[1], cache_dir=sys.argv[2], threads=2, device='cpu')\n"
+        "client = Simplot(sys.argv[1], cache_dir=sys.argv[2], threads=2, reader='model')\n"
         "chart = Image.radial_gradient('L')\n"
     )
     command = [sys.executable, "-c", setup + script, tiny["model"], tiny["cache_dir"]]

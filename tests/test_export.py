@@ -37,7 +37,9 @@ def test_an_export_runs_by_itself_wherever_it_is_moved(tiny, client, tmp_path, t
     export(tiny, tmp_path / "first", target, model=source, precision=precision)
     shutil.rmtree(source)
     moved = (tmp_path / "first").rename(tmp_path / "second")
-    with Simplot(moved, device="cpu", offline=True, cache_dir=tmp_path / "cache") as exported:
+    with Simplot(
+        moved, reader="model", device="cpu", offline=True, cache_dir=tmp_path / "cache"
+    ) as exported:
         assert (exported.plan.target, exported.plan.precision) == (target, precision)
         assert exported.extract(bars(0)).rows[0] == client.extract(bars(0)).rows[0]
     assert not (tmp_path / "cache").exists()

@@ -1,4 +1,5 @@
 import io
+from contextlib import closing
 from tempfile import TemporaryDirectory
 
 import pytest
@@ -6,16 +7,19 @@ from matplotlib.figure import Figure
 from PIL import Image
 from transformers import AutoTokenizer
 
+import gallery
 import reference
 from contenders import MODEL, REVISION
 from simplot import Simplot
+from simplot.pipeline import Pipeline
+from simplot.settings import Settings
 
 pytestmark = pytest.mark.weights
 
 
 @pytest.fixture(scope="module")
 def deplot():
-    with Simplot(device="cpu") as client:
+    with Simplot(reader="model", device="cpu") as client:
         yield client
 
 
@@ -70,5 +74,27 @@ def test_exact_gives_the_tokens_of_transformers(backend, example_chart, referenc
 def test_the_graphs_for_tensorrt_give_the_tokens_of_transformers(example_chart, reference_text):
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:  # pytest would keep a gigabyte
         Simplot(exact=True).export(folder, target="tensorrt", onnx_only=True)
-        with Simplot(folder, device="cpu") as client:
+        with Simplot(folder, reader="model", device="cpu") as client:
             assert client.extract(example_chart).raw == reference_text
+
+
+def test_an_unverified_chart_goes_to_the_model_and_its_draft_changes_nothing(deplot):
+    figure = Figure((7, 4.5), dpi=100)
+    axes = figure.add_subplot(ylabel="Crates")
+    bars = axes.bar(gallery.FRUIT, [-20, 50, 35, 60, 44])
+    axes.bar_label(bars, ["", "50", "85", "60", "44"])
+    image = gallery.rendered(figure)
+    with Simplot(device="cpu") as client:
+        table = client.extract(image)
+    assert table.raw == deplot.extract(image).raw
+    assert [value for _, value in table.rows] == pytest.approx([-20, 50, 35, 60, 44], abs=0.5)
+    assert (table.verified, len(table.warnings)) == (False, 1)
+
+
+def test_a_right_draft_saves_most_steps(example_chart):
+    image, settings = Image.open(example_chart).convert("RGB"), Settings(device="cpu")
+    with closing(Pipeline(settings)) as pipeline:
+        table = pipeline.submit(image, settings).result()
+        alone = pipeline.engine.counts.steps
+        assert pipeline.submit(image, settings, table).result() == table
+        assert pipeline.engine.counts.steps - alone < alone / 2

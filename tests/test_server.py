@@ -25,6 +25,7 @@ from simplot import (
     ClosedError,
     ExtractionTimeoutError,
     InputError,
+    NotAChartError,
     ServerBusyError,
     ServerError,
     Simplot,
@@ -54,7 +55,8 @@ CHARTS = [png(bars(seed, (300, 200))) for seed in range(24)]
 
 @pytest.fixture(scope="module")
 def options(tiny):
-    return "--model", tiny["model"], "--cache-dir", tiny["cache_dir"], "--device", "cpu"
+    model = "--model", tiny["model"], "--cache-dir", tiny["cache_dir"]
+    return *model, "--device", "cpu", "--reader", "model"
 
 
 @pytest.fixture(scope="module")
@@ -358,7 +360,7 @@ def test_an_exported_repository_needs_no_checkpoint_cache_or_network(tiny, expec
     with Server("--repository", moved, environment=nowhere) as server:
         assert Simplot(url=server.urls["grpc"]).extract(CHARTS[0]) == expected[0]
     assert not (tmp_path / "cache" / "models").exists()
-    assert Simplot(moved).extract(CHARTS[0]) == expected[0]
+    assert Simplot(moved, reader="model").extract(CHARTS[0]) == expected[0]
 
 
 def test_triton_refuses_the_model_under_numpy_2(slow_repository):
@@ -396,9 +398,20 @@ def test_a_port_in_use_is_explained(server):
 
 @pytest.mark.weights
 def test_the_real_model_from_the_repository_as_it_is_checked_in(example_chart):
-    with Simplot(device="cpu") as client:
+    with Simplot(reader="model", device="cpu") as client:
         expected = client.extract(example_chart)
     with Server("--repository", ROOT / "triton_repo") as server:
         for url in server.urls.values():
-            table = Simplot(url=url).extract(example_chart)
+            table = Simplot(url=url, reader="model").extract(example_chart)
             assert (table.columns, table.rows) == (expected.columns, expected.rows)
+
+
+@SCHEMES
+def test_the_server_measures_and_refuses_as_the_client_does(server, scheme, example_chart):
+    local = Simplot(reader="geometry").extract(example_chart)
+    with Simplot(url=server.urls[scheme], reader="geometry") as remote:
+        table = remote.extract(example_chart)
+        assert (table.rows, table.verified) == (local.rows, True)
+        assert table.overlay().size == local.overlay().size
+        with pytest.raises(NotAChartError):
+            remote.extract(np.random.default_rng(0).integers(0, 255, (99, 99), np.uint8))

@@ -24,7 +24,7 @@ class AsyncSimplot:
 
     async def extract(self, image: ImageInput, *, timeout: float | None = None) -> Table:
         check_timeout(timeout)
-        starting = asyncio.ensure_future(asyncio.to_thread(self._client._start, image))
+        starting = asyncio.ensure_future(asyncio.to_thread(self._client._start, image, timeout))
         try:
             pending = await asyncio.shield(starting)
         except asyncio.CancelledError:

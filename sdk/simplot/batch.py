@@ -74,7 +74,11 @@ class Batch:
                     if isinstance(page, InputError):
                         yield Pending(settle(Future(), page), name, page.page)
                     else:
-                        yield Pending(self._runtime.submit_to_worker(page), name, page.number)
+                        yield Pending(
+                            self._runtime.submit_to_worker(page, self._timeout is not None),
+                            name,
+                            page.number,
+                        )
         except Exception as error:  # raised in its turn, after the tables that came before it
             yield Pending(settle(Future(), _Interrupted(error)), None, None)
 

@@ -87,7 +87,7 @@ class Simplot:
         `timeout` is in seconds, and does not count fetching or loading the model.
         """
         check_timeout(timeout)
-        return self._start(image).result(timeout)
+        return self._start(image, timeout).result(timeout)
 
     @overload
     def extract_many(
@@ -134,7 +134,7 @@ class Simplot:
     @property
     def plan(self) -> Plan:
         """The backend, device and precision that were chosen. Loads the model."""
-        return self._runtime().load().plan
+        return self._runtime().plan
 
     def load(self) -> Self:
         """Get the model ready now, so that the first chart does not wait for it."""
@@ -156,9 +156,10 @@ class Simplot:
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_runtimes": {}}
 
-    def _start(self, image: ImageInput) -> Pending:
+    def _start(self, image: ImageInput, timeout: float | None) -> Pending:
         runtime, page = self._runtime(), _only_page(image)
-        return Pending(runtime.submit(page), page.source, page.number)
+        table = runtime.submit_to_worker(page, timed=True) if timeout else runtime.submit(page)
+        return Pending(table, page.source, page.number)
 
     def _batch(
         self, images: Images, on_error: str, timeout: float | None

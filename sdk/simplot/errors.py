@@ -36,6 +36,10 @@ class InputError(SimplotError):
     """An input is missing, unreadable, blank or over a limit."""
 
 
+class NotAChartError(InputError):
+    """The image is a photo, a logo, a page of text or the like."""
+
+
 class OutputError(SimplotError):
     """A result could not be written."""
 
@@ -61,7 +65,7 @@ class MissingDependencyError(SimplotError, ImportError):
 
 
 class ExtractionError(SimplotError):
-    """The model ran on an image, and no table came of it."""
+    """An image was read, and no table came of it."""
 
 
 class ExtractionTimeoutError(ExtractionError):

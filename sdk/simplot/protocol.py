@@ -12,6 +12,7 @@ _ERRORS: dict[str, type[errors.SimplotError]] = {
         errors.ExtractionError,
         errors.ExtractionTimeoutError,
         errors.InputError,
+        errors.NotAChartError,
         errors.ServerBusyError,
         errors.ServerError,
         errors.UsageError,

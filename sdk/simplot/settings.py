@@ -13,7 +13,7 @@ DEFAULT_MODEL = "google/deplot"
 MAX_PIXELS = 80_000_000  # below the size at which Pillow warns
 MAX_PATCHES = 4096  # the rows of the model's position tables
 CHOICES = {
-    "reader": ("auto", "model"),
+    "reader": ("auto", "model", "geometry"),
     "backend": ("auto", "onnxruntime", "torch", "tensorrt"),
     "precision": ("auto", "int8", "fp16", "fp32"),
 }
@@ -72,6 +72,10 @@ class Settings:
         return self.max_tokens or 4096
 
     @property
+    def measures(self) -> bool:
+        return self.reader != "model" and not self.exact
+
+    @property
     def asked_precision(self) -> str:
         return "fp32" if self.exact else self.precision
 
@@ -110,6 +114,8 @@ class Settings:
                 raise UsageError(f"{name} must be True or False, not {value!r}")
         if self.exact and self.precision not in ("auto", "fp32"):
             raise UsageError(f"exact runs in fp32, so precision cannot be {self.precision}")
+        if self.exact and self.reader == "geometry":
+            raise UsageError("exact runs the model alone, so reader cannot be geometry")
         if self.url is not None:
             self._check_connection()
         elif stray := self.chosen(*_OF_A_CONNECTION):

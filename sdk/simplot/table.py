@@ -2,16 +2,31 @@
 
 import json
 import os
-from dataclasses import asdict, dataclass, field, replace
-from typing import TYPE_CHECKING
+from dataclasses import InitVar, asdict, dataclass, field, replace
+from typing import TYPE_CHECKING, NamedTuple
 
-from simplot.errors import InputError, MissingDependencyError
+from simplot.errors import InputError, MissingDependencyError, UsageError
 from simplot.formats import text, writers
 
 if TYPE_CHECKING:
     import pandas
+    from PIL import Image
+
+    from simplot.images.backdrops import Backdrop
+    from simplot.images.sources import ImageInput
 
 Cell = str | int | float | None
+
+
+class Mark(NamedTuple):
+    """Where a cell was read, in pixels from the top left corner of the upright image."""
+
+    row: int
+    column: int
+    left: float
+    top: float
+    right: float
+    bottom: float
 
 
 @dataclass(frozen=True)
@@ -29,6 +44,12 @@ class Table:
     page: int | None = None  # counted from 1, in a file of several pages
     box: tuple[float, float, float, float] | None = None  # the chart's place, if not the whole page
     timings: dict[str, float] = field(default_factory=dict, compare=False)  # seconds of each stage
+    marks: list[Mark] = field(default_factory=list, repr=False)
+    # Given to the constructor but not a field, so that it is in no comparison and no export.
+    backdrop: InitVar["Backdrop | None"] = None
+
+    def __post_init__(self, backdrop: "Backdrop | None") -> None:
+        object.__setattr__(self, "backdrop", backdrop)
 
     def to_csv(self) -> str:
         """The columns and rows. Text that a spreadsheet would run gets a leading apostrophe."""
@@ -45,7 +66,8 @@ class Table:
     def from_json(cls, line: str | bytes) -> "Table":
         try:
             table = cls(**json.loads(line))
-            return replace(table, box=tuple(table.box) if table.box else None)  # type: ignore[arg-type]
+            box = tuple(table.box) if table.box else None
+            return replace(table, box=box, marks=[Mark(*mark) for mark in table.marks])  # type: ignore[arg-type]
         except (TypeError, ValueError) as error:
             raise InputError(f"this is not a table's JSON: {error}") from error
 
@@ -62,6 +84,16 @@ class Table:
         for name in "title", "unit", "confidence", "warnings":
             frame.attrs[name] = getattr(self, name)
         return frame
+
+    def overlay(self, image: "ImageInput | None" = None) -> "Image.Image":
+        """The chart with each cell drawn where it was read. A table from JSON needs its `image`."""
+        from simplot.images.backdrops import Backdrop
+        from simplot.images.overlay import draw
+
+        backdrop = vars(self)["backdrop"] if image is None else Backdrop(image, self.page)
+        if backdrop is None:
+            raise UsageError("this table does not know its image; pass it to overlay()")
+        return draw(self, *backdrop.load())
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the format that the suffix names: .csv, .json, .jsonl, .md or .xlsx."""

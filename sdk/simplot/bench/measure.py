@@ -51,4 +51,4 @@ def _run(pipeline: Pipeline, job: Job, started: float) -> Future[Sample]:
                 pipeline.parse(generation)
         return Sample(started, time.perf_counter(), generation)
 
-    return then(pipeline.generate(job.page, length=job.length), finish)
+    return then(pipeline.generate(job.page.load(), length=job.length), finish)

@@ -52,17 +52,31 @@ class Destination:
                 file.write(part)
                 file.flush()
 
+    def with_overlays(self, tables: Iterator[Table], folder: str) -> Iterator[Table]:
+        """Draws each table's overlay as it passes."""
+        for table, path in self._new_paths(tables, user_path(folder), ".overlay.png"):
+            with writers.writing_to(path):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                table.overlay().save(path)
+            yield table
+
     def _write_each(self, tables: Iterator[Table], folder: Path) -> None:
-        """Never replaces a file: beside a chart, one of the same name may be its true data."""
+        for table, path in self._new_paths(tables, folder, f".{self._kind}"):
+            table.save(path)
+
+    def _new_paths(
+        self, tables: Iterator[Table], folder: Path, ending: str
+    ) -> Iterator[tuple[Table, Path]]:
+        """Never that of a file: beside a chart, one of the same name may be its true data."""
         with writers.writing_to(folder):
             folder.mkdir(parents=True, exist_ok=True)
         copies: dict[Path, Iterator[int]] = {}
         for table in tables:
             stem = folder / self._stem(table)
             for copy in copies.setdefault(stem, itertools.count(1)):
-                path = Path(f"{stem}{f'-{copy}' if copy > 1 else ''}.{self._kind}")
+                path = Path(f"{stem}{f'-{copy}' if copy > 1 else ''}{ending}")
                 if not os.path.lexists(path):
-                    table.save(path)
+                    yield table, path
                     break
 
     def _stem(self, table: Table) -> Path:

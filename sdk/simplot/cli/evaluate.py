@@ -1,6 +1,7 @@
 """`simplot eval`."""
 
 import json
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -61,7 +62,7 @@ def evaluate(client: "Simplot", quiet: bool, folder: str, kind: str) -> None:
     }
     if kind == "json":
         each = [
-            {"image": str(chart.image), **scored._asdict(), "table": table and vars(table)}
+            {"image": str(chart.image), **scored._asdict(), "table": table and asdict(table)}
             for chart, scored, table in zip(charts, scores, read, strict=True)
         ]
         click.echo(json.dumps(summary | mean._asdict() | {"results": each}))

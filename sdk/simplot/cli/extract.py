@@ -20,6 +20,12 @@ if TYPE_CHECKING:
 @click.argument("images", metavar="IMAGE...", nargs=-1, required=True)
 @click.option("--format", "kind", type=click.Choice(FORMATS), help="[default: from -o, else md]")
 @click.option("-o", "--output", help="A file for all tables, or a folder for one file each.")
+@click.option(
+    "--overlay",
+    type=click.Path(file_okay=False),
+    metavar="FOLDER",
+    help="Also draw what was read on each chart, as a PNG file there.",
+)
 @click.option("--timeout", type=float, help="Longest wait for one table, in seconds.")
 @with_client
 def extract(
@@ -28,6 +34,7 @@ def extract(
     images: tuple[str, ...],
     kind: str | None,
     output: str | None,
+    overlay: str | None,
     timeout: float | None,
 ) -> None:
     """Read the table of each chart.
@@ -42,9 +49,8 @@ def extract(
     inputs = [sys.stdin.buffer if image == "-" else image for image in images]
     results = client.extract_many(inputs, on_error="return", timeout=timeout)
     report = Report(quiet)
-    destination.write(
-        _tables(report.progress(results, None if has_folder else len(images)), report)
-    )
+    tables = _tables(report.progress(results, None if has_folder else len(images)), report)
+    destination.write(destination.with_overlays(tables, overlay) if overlay else tables)
     report.exit()
 
 

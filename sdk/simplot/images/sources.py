@@ -3,7 +3,7 @@
 import io
 import os
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import IO, Any, TypeAlias
@@ -34,6 +34,7 @@ class Page:
     number: int | None  # counted from 1, in a file of several pages
     decode: Callable[[], Image.Image]
     data: bytes | None = field(default=None, repr=False)  # the file, if it holds this page alone
+    path: str | None = None  # absolute, if the file can be read again
 
     def load(self) -> Image.Image:
         """The checked, upright RGB image."""
@@ -62,10 +63,13 @@ def pages(image: ImageInput) -> Iterator[Page | InputError]:
         for found in image_files(Path(os.path.expanduser(image))):
             yield from [found] if isinstance(found, InputError) else pages(found)
         return
-    source = _name(image)
+    source, path = _name(image), None
+    if isinstance(image, str | os.PathLike) and os.path.isfile(os.path.expanduser(image)):
+        path = os.path.abspath(os.path.expanduser(image))
     try:
         with formats.decoding():
-            yield from _pages(image, source)
+            for page in _pages(image, source):
+                yield replace(page, path=path) if isinstance(page, Page) else page
     except InputError as error:
         yield error.at(source)
 

@@ -3,14 +3,13 @@
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
-from functools import partial
 
 from simplot.errors import InputError, ServerBusyError
 from simplot.futures import deferred
 from simplot.images import formats
 from simplot.images.samples import bar_chart
-from simplot.images.sources import Page, pages
-from simplot.pipeline import Pipeline
+from simplot.images.sources import pages
+from simplot.readers import Readers
 from simplot.server.limits import Limits
 from simplot.server.options import Options
 from simplot.settings import Settings
@@ -22,12 +21,13 @@ _MOST_BYTES_HELD = 2**30  # by all open requests together
 
 class Service:
     def __init__(self, settings: Settings, limits: Limits) -> None:
-        self.pipeline = pipeline = Pipeline(settings)
+        self._readers = Readers(settings)
+        self.pipeline = pipeline = self._readers.model
         self._settings = replace(
             settings, max_patches=pipeline.max_patches, max_tokens=settings.token_limit
         )
         self._limits = limits
-        self._capacity = 2 * pipeline.slots + limits.max_queue
+        self._capacity = 2 * self._readers.slots + limits.max_queue
         self._workers = ThreadPoolExecutor(worker_count(), "simplot-preprocess")
         self._lock = threading.Lock()
         self._bytes_held = 0
@@ -36,8 +36,8 @@ class Service:
         self._warm_up()
 
     def describe(self) -> dict[str, object]:
-        pipeline = self.pipeline
-        return {"plan": pipeline.plan._asdict(), "slots": pipeline.slots, **vars(self._limits)}
+        plan, slots = self.pipeline.plan, self._readers.slots
+        return {"plan": plan._asdict(), "slots": slots, **vars(self._limits)}
 
     def extract(self, data: bytes, options: Options) -> Future[Table]:
         """Never waits. What can be refused without decoding the image is refused here."""
@@ -63,7 +63,7 @@ class Service:
 
     def close(self) -> None:
         self._workers.shutdown(cancel_futures=True)
-        self.pipeline.close()
+        self._readers.close()
 
     def _start(self, data: bytes, settings: Settings) -> Future[Table]:
         if data:
@@ -75,7 +75,7 @@ class Service:
         (page,) = pages(data)
         if isinstance(page, InputError):
             raise page
-        return self.pipeline.submit(page, settings)
+        return self._readers.submit(page, settings)
 
     def _release(self, size: int) -> None:
         with self._lock:
@@ -86,6 +86,8 @@ class Service:
         """On a GPU, fill the slots and let them drain, to capture a graph for each batch size."""
         charts = 1 if self.pipeline.plan.device == "cpu" else self.pipeline.slots
         lengths = [min(charts + 3 + n, self._settings.token_limit) for n in range(charts)]
-        chart = Page(None, None, partial(bar_chart, 5))
+        chart = bar_chart(5)
+        if self._settings.measures:
+            self._readers.geometry.read(chart, {})
         for generation in [self.pipeline.generate(chart, length=length) for length in lengths]:
             generation.result()

@@ -1,0 +1,1 @@
+"""Makes one table of what was measured and what the model wrote."""

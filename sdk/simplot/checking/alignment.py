@@ -1,0 +1,87 @@
+"""Pairs the rows and columns of the model's table with those that were measured."""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from rapidfuzz import fuzz
+from rapidfuzz.process import cdist
+from rapidfuzz.utils import default_process
+from scipy.optimize import linear_sum_assignment
+
+from simplot.geometry.reading import Reading
+from simplot.table import Table
+
+SAME_TEXT = 0.8  # the likeness from which two strings are one label, misspelt
+_ESTIMATE_ERROR = 0.06  # of the largest value; the model's guess at an unprinted one is this near
+
+
+class Alignment(NamedTuple):
+    table: Table  # the model's, turned to match
+    rows: dict[int, int]  # from its rows to the reading's
+    columns: dict[int, int]  # from its series to the reading's
+    agreement: float  # the share of its values that are near the measured ones
+
+
+def likeness(ours: list[str], theirs: list[str]) -> np.ndarray:
+    """From 0 to 1. Labels with different digits, such as years, are different labels."""
+    scores = cdist(ours, theirs, scorer=fuzz.ratio, processor=default_process) / 100
+    digits = [
+        np.array(["".join(filter(str.isdigit, s)) for s in side], str) for side in (ours, theirs)
+    ]
+    blank = np.logical_or.outer([not s for s in ours], [not s for s in theirs])
+    return np.asarray(np.where(digits[0][:, None] == digits[1], scores, scores / 2) * ~blank)
+
+
+def align(table: Table, reading: Reading) -> Alignment:
+    options = [_aligned(option, reading) for option in (table, _transposed(table))]
+    return max(options, key=lambda option: option[0])[1]
+
+
+def values_of(table: Table) -> np.ndarray:
+    return np.array([[math.nan if v is None else v for v in row[1:]] for row in table.rows], float)
+
+
+def _aligned(table: Table, reading: Reading) -> tuple[float, Alignment]:
+    written = values_of(table)
+    measured = np.array(
+        [[d.cell if d else math.nan for d in s.data] for s in reading.series], float
+    ).T
+    tolerance = _ESTIMATE_ERROR * np.nanmax(np.abs(measured))
+
+    def near(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        return np.asarray(np.nan_to_num(1 - np.abs(a - b) / (tolerance + 1e-300)).clip(0))
+
+    labels = likeness([str(row[0]) for row in table.rows], [row.string for row in reading.rows])
+    names = likeness(table.columns[1:], [series.name for series in reading.series])
+    unlabelled = np.array([not row.string for row in reading.rows])
+    by_label = _pairs(labels, labels >= SAME_TEXT - 0.15)
+    shared = near(written[list(by_label), :, None], measured[list(by_label.values()), None, :])
+    fits = shared.sum(axis=0) / max(len(by_label), 1)
+    columns = _pairs(names + 2 * fits, (names > 0.5) | (fits > 0.2) | (names.size == 1))
+    values = np.zeros_like(labels)
+    for ours, theirs in columns.items():
+        values += near(written[:, ours, None], measured[:, theirs]) / len(columns)
+    allowed = (labels >= SAME_TEXT - 0.15) | ((values > 0.6) & (unlabelled | (labels > 0.3)))
+    rows = _pairs(2 * labels + values, allowed)
+    agreeing = sum(
+        near(written[row, column], measured[rows[row], columns[column]]) > 0
+        for row in rows
+        for column in columns
+    )
+    agreement = float(agreeing / max(np.isfinite(written).sum(), 1))
+    fit = sum(labels[pair] for pair in rows.items()) * max(len(columns), 1) + agreeing
+    return float(fit), Alignment(table, rows, columns, agreement)
+
+
+def _pairs(scores: np.ndarray, allowed: np.ndarray) -> dict[int, int]:
+    chosen = zip(*linear_sum_assignment(scores * allowed, maximize=True), strict=True)
+    return {int(a): int(b) for a, b in chosen if allowed[a, b]}
+
+
+def _transposed(table: Table) -> Table:
+    (heading, *names), *rows = zip(table.columns, *table.rows, strict=True)
+    return replace(
+        table, columns=[str(heading), *map(str, names)], rows=[list(row) for row in rows]
+    )

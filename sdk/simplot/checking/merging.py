@@ -1,0 +1,49 @@
+"""Decides, cell by cell, between the measurement and the model."""
+
+from concurrent.futures import Future
+from dataclasses import replace
+
+from simplot.checking.alignment import align
+from simplot.checking.completing import completed
+from simplot.checking.correcting import corrected
+from simplot.checking.labels import with_printed_labels
+from simplot.checking.measured import measured_table
+from simplot.errors import ExtractionError
+from simplot.geometry.reading import Reading, Survey
+from simplot.parsing.problems import Problems
+from simplot.table import Table
+
+_UNCHECKED = "The values could not be measured, so they are the model's and are unchecked."
+
+
+def is_final(reading: Reading) -> bool:
+    """The model invents the points of a scatter plot, so it has nothing to add to one."""
+    return not reading.doubts or reading.kind == "scatter"
+
+
+def merged(outcome: Future[Table], survey: Survey) -> Table:
+    try:
+        return checked(outcome.result(), survey)
+    except ExtractionError:
+        if survey.reading is None:
+            raise
+        return measured_table(survey.reading)
+
+
+def checked(written: Table, survey: Survey) -> Table:
+    """The table that explains more of the chart gives the layout, and the other mends it."""
+    problems, reading = Problems(), survey.reading
+    table = with_printed_labels(written, survey.labels, survey.lines, problems)
+    if reading is None:
+        return replace(table, warnings=[_UNCHECKED, *table.warnings, *problems.warnings()])
+    alignment = align(table, reading)
+    measured = measured_table(reading)
+    if _printed_in(table, survey) > _printed_in(measured, survey) + len(survey.numbers) / 5:
+        return corrected(alignment, survey, problems)
+    return replace(completed(alignment, survey), raw=written.raw, timings=written.timings)
+
+
+def _printed_in(table: Table, survey: Survey) -> int:
+    """How many of the values that are printed on the chart the table has."""
+    cells = {abs(cell) for row in table.rows for cell in row[1:] if isinstance(cell, int | float)}
+    return sum(abs(number) in cells for number in survey.numbers)

@@ -1,0 +1,1 @@
+"""Reads a chart by measuring it: finds its text and marks, fits its axes, and checks the result."""

@@ -1,0 +1,104 @@
+"""Checks that a reading accounts for all of the chart. What it cannot explain becomes a doubt."""
+
+import numpy as np
+
+from simplot.geometry.axes import Axis
+from simplot.geometry.chart import Chart
+from simplot.geometry.figures import figure
+from simplot.geometry.maps import Role
+from simplot.geometry.ocr import LEGIBLE
+from simplot.geometry.reading import PRECISION, Doubt, Reading
+from simplot.geometry.scales import scales
+from simplot.geometry.shapes import Box, Span
+from simplot.geometry.stray_ink import has_stray_ink
+
+
+def audit(reading: Reading, chart: Chart) -> None:
+    _check_rows(reading)
+    _check_texts(reading, chart)
+    _check_axes(reading)
+    _check_scales(reading, chart)
+    _check_precision(reading)
+    if (
+        reading.data
+        and reading.kind != "pie"
+        and has_stray_ink(reading, chart, _plot(reading, chart))
+    ):
+        reading.doubt(Doubt.STRAY_INK)
+
+
+def _check_rows(reading: Reading) -> None:
+    rows = list(zip(*(series.data for series in reading.series), strict=True))
+    if len(reading.data) < 2 or not all(label.string for label in reading.rows):
+        reading.doubt(Doubt.UNLABELLED)
+    for label, data in zip(reading.rows, rows, strict=False):
+        if not any(data):
+            reading.doubt(Doubt.UNMARKED, label.string)
+
+
+def _check_texts(reading: Reading, chart: Chart) -> None:
+    named = [text for label in reading.rows for text in label.texts]
+    named += [text for entry in chart.legend for text in entry.texts]
+    if unclear := [text.string for text in named if text.confidence < LEGIBLE * 0.7]:
+        reading.doubt(Doubt.ILLEGIBLE, *unclear)
+    known = reading.used | set(named)
+    known |= {text for axes in chart.axes for axis in axes for text in axis.texts}
+    plot = _plot(reading, chart) if reading.data else chart.picture.box
+    for text in chart.scene.with_role(Role.VALUE, Role.X_TICK, Role.Y_TICK):
+        is_marker = reading.kind in ("scatter", "dot") and text not in chart.sure_texts
+        near = max(map(Span.gap, plot, text.box)) < 1.5 * chart.height
+        if (
+            near
+            and not is_marker
+            and text not in known
+            and any(character.isalnum() for character in text.string)
+        ):
+            is_value = text.role == Role.VALUE and figure(text.string)
+            reading.doubt(Doubt.STRAY_VALUE if is_value else Doubt.UNMARKED, text.string)
+
+
+def _check_axes(reading: Reading) -> None:
+    uses = [(s.axis, [d for d in s.data if d and not d.printed]) for s in reading.series]
+    for axis, measured in [*uses, (reading.row_axis, reading.data)]:
+        if axis and measured and not _is_sound(axis, [d.tip[axis.direction] for d in measured]):
+            reading.doubt(Doubt.TICKS, *(text.string for text in axis.strays))
+
+
+def _is_sound(axis: Axis, marks: list[float]) -> bool:
+    """One misread tick among others does no harm. Past the last that fits, it may be a break."""
+    reach = Span.of([*axis.span, *marks]).grown(0.7 * axis.step)
+    strays = [text.centre[axis.direction] for text in axis.strays]
+    broken = any(axis.span.distance(place) and not reach.distance(place) for place in strays)
+    return axis.is_round and not broken and len(axis.ticks) >= max(3, 3 * len(strays))
+
+
+def _check_scales(reading: Reading, chart: Chart) -> None:
+    """Each value axis has a series, and none stands among the marks."""
+    used = {series.axis.ticks for series in reading.series if series.axis}
+    for direction in {series.axis.direction for series in reading.series if series.axis}:
+        axes, across = chart.axes[direction], 1 - direction
+        places = [datum.tip[across] for datum in reading.data]
+        if places and any(min(places) < axis.box[across].middle < max(places) for axis in axes[1:]):
+            reading.doubt(Doubt.PANELS)
+        elif any(axis.ticks not in used for axis in scales(chart, direction)):
+            reading.doubt(Doubt.SECOND_AXIS)
+
+
+def _check_precision(reading: Reading) -> None:
+    for series in reading.series:
+        data = [d for other in reading.series if other.axis is series.axis for d in other.data if d]
+        largest = max((abs(datum.value) for datum in data), default=0)
+        for datum in filter(None, series.data):
+            limit = 5 * abs(datum.value) if series.axis and series.axis.logarithmic else largest
+            if not datum.printed and datum.error > PRECISION * limit:
+                return reading.doubt(Doubt.COARSE)
+
+
+def _plot(reading: Reading, chart: Chart) -> Box:
+    """All that the marks, the rows' labels and the ticks span."""
+    spans = []
+    for direction, marks in enumerate(Box.enclosing(datum.mark for datum in reading.data)):
+        places = [*marks, *(place for axis in chart.axes[direction] for place in axis.span)]
+        limit = chart.picture.box[direction].high
+        spans.append(Span(*np.clip(Span.of(places), 0, limit - 1).tolist()))
+    return Box(*spans)

@@ -1,0 +1,313 @@
+"""Fits a scale to the numbers along an axis."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import combinations
+from statistics import median
+
+import numpy as np
+
+from simplot.geometry.figures import common_factor, figure, with_exponent
+from simplot.geometry.labels import anchors, bands
+from simplot.geometry.maps import Role
+from simplot.geometry.picture import Floats
+from simplot.geometry.scene import Scene
+from simplot.geometry.shapes import Box, Span, Text, X, Y
+from simplot.parsing.numbers import Number, decimal_mark, magnified
+
+_LABEL_SLACK = 0.45  # text heights between a label's centre and where the fit puts it
+_MOST_PROPOSERS = 16  # ticks whose pairs propose a scale
+_POWER = re.compile(r"10[\^⁻⁰¹²³⁴-⁹]")
+_MOST_SEEDS = 100
+_PERCENT = re.compile(r"(?<=\d)(%|96|9)$")  # a small percent sign is read as these digits
+_RULE_SLACK = 0.9  # pixels; renderers round a rule to the nearest whole one
+
+
+@dataclass(frozen=True)
+class Axis:
+    direction: int
+    slope: float  # of the value, or of its logarithm, for each pixel
+    intercept: float
+    logarithmic: bool
+    ticks: tuple[Text, ...]  # those that fit
+    places: tuple[float, ...]
+    strays: tuple[Text, ...] = ()  # those in line with them that do not
+    unit: str | None = None
+    mark: str = "."  # the decimal one
+    factor: Text | None = None  # such as 1e6, which the values include
+    ruled: bool = False  # whether tick marks or grid lines fixed it, and not only the labels
+
+    @property
+    def texts(self) -> set[Text]:
+        return {*self.ticks, *self.strays, *filter(None, [self.factor])}
+
+    def value(self, place: float) -> float:
+        level = self.slope * place + self.intercept
+        return 10 ** min(level, 300) if self.logarithmic else level
+
+    def place(self, value: float) -> float:
+        return ((math.log10(value) if self.logarithmic else value) - self.intercept) / self.slope
+
+    def resolution(self, place: float) -> float:
+        """What one pixel is worth there."""
+        return abs(self.value(place + 0.5) - self.value(place - 0.5))
+
+    def shifted(self, pixels: float) -> "Axis":
+        places = tuple(place + pixels for place in self.places)
+        return replace(self, intercept=self.intercept - self.slope * pixels, places=places)
+
+    @property
+    def span(self) -> Span:
+        return Span.of(self.places)
+
+    @property
+    def reach(self) -> Span:
+        """Where marks may lie: up to a step past the last label."""
+        strays = (text.centre[self.direction] for text in self.strays)
+        return Span.of([*self.places, *strays]).grown(1.3 * self.step)
+
+    @property
+    def is_round(self) -> bool:
+        """Whether its ticks are multiples of their step, as a plotting program makes them."""
+        steps = self.value(self.places[0]) / (self.slope * self.step)
+        return self.logarithmic or abs(2 * steps - round(2 * steps)) < 0.02
+
+    @property
+    def is_mirrored(self) -> bool:
+        """Whether it counts up on both sides of zero, as under a population pyramid."""
+        numbers = [
+            (figure(text.string, self.mark), text.centre[self.direction]) for text in self.strays
+        ]
+        opposite = [
+            abs(n.value + self.value(p)) < abs(self.slope) * self.step / 4 for n, p in numbers if n
+        ]
+        return sum(opposite) > max(1, len(self.strays) / 2)
+
+    @property
+    def step(self) -> float:
+        """The usual pixels between ticks."""
+        return float(np.median(np.diff(np.unique(self.places))))
+
+    @property
+    def box(self) -> Box:
+        return Box.enclosing(text.box for text in self.ticks)
+
+
+def tick_bands(scene: Scene, direction: int) -> list[list[Text]]:
+    return bands(scene.with_role(Role.X_TICK if direction == X else Role.Y_TICK), direction)
+
+
+def find_axes(scene: Scene, direction: int) -> list[Axis]:
+    """The numeric axes that run in a direction, from the left or the top."""
+    axes: list[Axis] = []
+    for band in tick_bands(scene, direction):
+        is_new = not any(set(band) & set(axis.ticks) for axis in axes)
+        if len(band) > 1 and is_new and (axis := _axis_of(band, direction, scene)):
+            axes.append(axis)
+    ticks = next(iter(tick_bands(scene, direction)), [])
+    is_categorical = sum(text.confidence > 0.9 and not figure(text.string) for text in ticks) > 1
+    if not is_categorical and not any(len(axis.ticks) > 2 for axis in axes):
+        found = (_axis_of(band, direction, scene) for band in _numbers_in_line(scene, direction))
+        axes += [axis for axis in found if axis and _is_evidently_one(axis, scene)][:1]
+    fullest = max((len(axis.ticks) for axis in axes), default=0)
+    axes = [_multiplied(axis, scene) for axis in axes if len(axis.ticks) >= min(3, fullest)]
+    return sorted(axes, key=lambda axis: axis.box[1 - direction].low)
+
+
+def _axis_of(band: list[Text], direction: int, scene: Scene) -> Axis | None:
+    """The label in a corner, above all, may have been given another role than the rest."""
+    across = 1 - direction
+    extent = Span(*np.median([text.box[across] for text in band], axis=0)).grown(
+        scene.text_height / 2
+    )
+    in_line = [
+        t for t in scene.texts if t not in band and extent.gap(t.box[across]) < -t.height / 2
+    ]
+    fits = [_ruled(axis, scene) for axis in _fits(band, in_line, direction, scene)]
+    return max(fits, key=lambda fit: (len(fit[0].ticks), fit[1]))[0] if fits else None
+
+
+def _numbers_in_line(scene: Scene, direction: int) -> list[list[Text]]:
+    """An axis in an odd place, such as the middle of the plot, is not always seen for one."""
+    numbers = [text for text in scene.texts if figure(text.string)]
+    lines = {
+        tuple(
+            t
+            for t in numbers
+            if abs(t.box[1 - direction][end] - seed.box[1 - direction][end]) < 0.6 * seed.height
+        )
+        for seed in numbers[:_MOST_SEEDS]
+        for end in (0, 1)
+    }
+    ordered = sorted(lines, key=lambda line: (-len(line), line[0].centre))
+    return [list(line) for line in ordered[:4] if len(line) > 2]
+
+
+def _is_evidently_one(axis: Axis, scene: Scene) -> bool:
+    """Its ticks are evenly spaced over much of the picture, which values on marks are not."""
+    steps = np.diff(sorted(axis.places)) / axis.step
+    wide = axis.span.length > 0.35 * scene.picture.box[axis.direction].length
+    return wide and len(axis.ticks) > 2 and bool(np.abs(steps - steps.round()).max() < 0.05)
+
+
+def _multiplied(axis: Axis, scene: Scene) -> Axis:
+    """Plotting programs print a common factor or offset once, past the end of the axis."""
+    last = max(
+        axis.ticks, key=lambda text: text.centre[X] if axis.direction == X else -text.centre[Y]
+    )
+    for text in scene.texts:
+        beside = text.box[1 - axis.direction].gap(last.box[1 - axis.direction]) < 3 * text.height
+        past = text.box[axis.direction].gap(last.box[axis.direction]) < 1.2 * axis.step
+        if (
+            beside
+            and past
+            and text not in axis.ticks
+            and not axis.logarithmic
+            and (scale := common_factor(text.string))
+        ):
+            factor, offset = scale
+            slope, intercept = axis.slope * factor, axis.intercept * factor + offset
+            strays = tuple(stray for stray in axis.strays if stray is not text)
+            return replace(axis, slope=slope, intercept=intercept, strays=strays, factor=text)
+    return axis
+
+
+def _fits(band: list[Text], others: list[Text], direction: int, scene: Scene) -> Iterator[Axis]:
+    """The best for each way to place the labels."""
+    texts = band + [text for text in others if figure(text.string)]
+    strings = [with_exponent(text, scene.picture) for text in texts]
+    in_powers = all(_POWER.match(string) for string in strings[: len(band)])
+    slack = _LABEL_SLACK * median(text.height for text in band)
+    for places in anchors(texts, direction):
+        options = [
+            axis
+            for mark, numbers in _readings(strings, len(band))
+            for logarithmic in (in_powers, not in_powers)  # two ticks fit either
+            if (axis := _consensus(texts, places, numbers, logarithmic, slack, direction, mark))
+        ]
+        best = max(options, key=lambda axis: len(axis.ticks), default=None)
+        if best is not None:
+            strays = tuple(text for text in band if text not in best.ticks)
+            axis = replace(best, strays=strays)
+            numeric = sum(bool(figure(text.string)) for text in strays)
+            if numeric + (len(strays) - numeric) / 2 <= len(best.ticks) - 2 or axis.is_mirrored:
+                yield axis
+
+
+def _readings(strings: list[str], count: int) -> Iterator[tuple[str, list[Number | None]]]:
+    """The likeliest first: `1,500` may be either number, and the `m` of `2m` a unit or millions."""
+    usual = decimal_mark(strings) or ("," if _dots_mark_thousands(strings[:count]) else ".")
+    seen = []
+    for mark in usual, ".,".replace(usual, ""):
+        numbers = [figure(string, mark) for string in strings]
+        options = [numbers, [number and (magnified(number) or number) for number in numbers]]
+        if all(_PERCENT.search(string) for string in strings[:count]):
+            options.insert(0, [figure(_PERCENT.sub("%", string), mark) for string in strings])
+        for option in options:
+            if option not in seen:
+                seen.append(option)
+                yield mark, option
+
+
+def _dots_mark_thousands(ticks: list[str]) -> bool:
+    """No program writes `1.500` for one and a half beside a plain `0`, or three zeros on each."""
+    fractions = [match[1] for tick in ticks if (match := re.search(r"\d\.(\d+)", tick))]
+    padded = any(fraction.endswith("0") for fraction in fractions)
+    plain = len(fractions) < len(ticks) or all(fraction == "000" for fraction in fractions)
+    return padded and plain and all(len(fraction) == 3 for fraction in fractions)
+
+
+def _consensus(
+    texts: list[Text],
+    places: list[float],
+    numbers: list[Number | None],
+    logarithmic: bool,
+    slack: float,
+    direction: int,
+    mark: str,
+) -> Axis | None:
+    """Each pair of ticks proposes a scale, and the one that most others fit is kept."""
+    usable = [
+        (text, place, number)
+        for text, place, number in zip(texts, places, numbers, strict=True)
+        if number and (number.value > 0 or not logarithmic)
+    ]
+    pixels = np.array([place for _, place, _ in usable])
+    levels = np.array([number.value for *_, number in usable], float)
+    levels = np.log10(levels) if logarithmic else levels
+    fitting, least = np.zeros(len(usable), bool), math.inf
+    for a, b in combinations(range(0, len(usable), len(usable) // _MOST_PROPOSERS + 1), 2):
+        if levels[a] != levels[b] and abs(pixels[a] - pixels[b]) > 2 * slack:
+            rate = (pixels[b] - pixels[a]) / (levels[b] - levels[a])
+            misses = np.abs(pixels[a] + (levels - levels[a]) * rate - pixels)
+            if (cost := np.minimum(misses, slack).sum() - slack * (misses < slack).sum()) < least:
+                fitting, least = misses < slack, cost
+    if len(set(levels[fitting])) < 2:
+        return None
+    kept = [entry for entry, fits in zip(usable, fitting, strict=True) if fits]
+    slope, intercept = _line(pixels[fitting], levels[fitting])
+    unit = Counter(number.unit for *_, number in kept if number.value).most_common(1)[0][0]
+    fitted = tuple(((levels[fitting] - intercept) / slope).tolist())
+    ticks = tuple(text for text, *_ in kept)
+    return Axis(direction, slope, intercept, logarithmic, ticks, fitted, unit=unit, mark=mark)
+
+
+def _ruled(axis: Axis, scene: Scene) -> tuple[Axis, float]:
+    """Moves the axis onto its tick marks or grid lines, if it has any. Gives their strength too."""
+    picture, height, across = scene.picture, scene.text_height, 1 - axis.direction
+    labels, page = axis.box[across], picture.box[across]
+    inwards = 1 if labels.middle < page.middle else -1
+    start = (labels.high if inwards > 0 else labels.low) + inwards * 0.15 * height
+    back = (labels.low if inwards > 0 else labels.high) - inwards * 0.15 * height
+    strips = [
+        Span.of([start, start + inwards * 2.5 * height]),
+        Span.of([start, start + inwards * 0.6 * page.length]),
+        Span.of([back, back - inwards * 2.5 * height]),
+    ]
+    best = axis, 0.0
+    for strip in strips:
+        rules = picture.rules(axis.direction, strip, max(2, round(height / 4)))
+        if (fit := _on_rules(axis, rules, height, picture.grain)) and fit[1] > best[1]:
+            best = fit
+    return best
+
+
+def _on_rules(axis: Axis, rules: Floats, height: float, grain: float) -> tuple[Axis, float] | None:
+    """Labels may sit above their rules, but all by the same amount."""
+    places, reach = np.array(axis.places), min(1.4 * height, 0.4 * axis.step)
+    shifts = np.arange(-int(reach), int(reach) + 1)
+    window = np.arange(-2, 3)
+    cells = (places.astype(int)[:, None, None] + shifts[:, None] + window).clip(0, len(rules) - 1)
+    strengths = np.quantile(rules[cells].max(axis=2), 0.4, axis=0)
+    centred = np.median(rules[cells] @ (3.0 - abs(window)), axis=0)
+    shift = int((np.sqrt(strengths * centred) * np.exp(-((shifts / height) ** 2))).argmax())
+    strength = float(strengths[shift])
+    if strength < max(0.3, 3 * float(np.median(rules[axis.span.pixels]))):
+        return None
+    weights = rules[cells[:, shift]]
+    present = weights.max(axis=1) >= strength / 3
+    weights = np.where(weights >= weights.max(axis=1, keepdims=True) / 4, weights, 0) ** 0.75
+    found = (weights * (cells[:, shift] + 0.5)).sum(axis=1) / (weights.sum(axis=1) + 1e-9)
+    levels = axis.slope * places + axis.intercept
+    while present.sum() >= max(2, 0.6 * len(places)) and np.ptp(found[present]) > height:
+        slope, intercept = _line(found[present], levels[present])
+        fitted = (levels - intercept) / slope
+        misses = np.abs(fitted - found) * present
+        if misses.max() <= _RULE_SLACK * grain:
+            moved = replace(
+                axis, slope=slope, intercept=intercept, places=(*fitted.tolist(),), ruled=True
+            )
+            return moved, strength * math.exp(-((shifts[shift] / height) ** 2) - 4 * misses.mean())
+        present[misses.argmax()] = False
+    return None
+
+
+def _line(places: np.ndarray, levels: np.ndarray) -> tuple[float, float]:
+    """The slope and intercept. It is the places that are uncertain."""
+    offsets = levels - levels.mean()
+    offsets /= np.abs(offsets).max()
+    slope = float(offsets @ levels / (offsets @ (places - places.mean())))
+    return slope, float(levels.mean() - slope * places.mean())

@@ -1,0 +1,76 @@
+"""Divides a bar chart's stacks among its rows."""
+
+from itertools import pairwise
+from statistics import median
+from typing import NamedTuple
+
+import numpy as np
+
+from simplot.geometry.chart import Chart
+from simplot.geometry.labels import Label, categories
+from simplot.geometry.picture import SAME_COLOUR, distance
+from simplot.geometry.rows import number_at, rows_at
+from simplot.geometry.shapes import chains
+from simplot.geometry.stacks import TOUCHING, Stack
+
+
+class Rows(NamedTuple):
+    labels: list[Label]
+    groups: list[list[Stack]]
+    binned: bool = False  # a histogram's, named by their ranges
+
+
+def bar_rows(chart: Chart, across: int, stacks: list[Stack]) -> Rows:
+    places = [stack[0].across.middle for stack in stacks]
+    labels = categories(chart.category_texts(across), across, places)
+    if not labels:
+        return _unlabelled(stacks)
+    groups = _nearest(labels, stacks)
+    axis = next(iter(chart.axes[across]), None)
+    thickness = median(stack[0].across.length for stack in stacks)
+    misses = [
+        abs(g[0][0].across.middle - label.place)
+        for label, g in zip(labels, groups, strict=True)
+        if g
+    ]
+    one_each = max(map(len, groups)) == 1 and median(misses) < 0.3 * thickness + 2
+    if one_each or not _is_one_series(stacks) or len(stacks) < 2:
+        return Rows(labels, groups)
+    gaps = [b[0].across.gap(a[0].across) for a, b in pairwise(stacks)]
+    if axis and median(gaps) < min(TOUCHING, thickness / 3):
+        edges = [[number_at(axis, end, thickness) for end in s[0].across] for s in stacks]
+        names = [Label("–".join(ends), place) for ends, place in zip(edges, places, strict=True)]
+        return Rows(names, [[stack] for stack in stacks], binned=True)
+    pitch = median(b - a for a, b in pairwise(places))
+    if not all(abs(steps - round(steps)) < 0.2 for steps in np.diff(places) / pitch):
+        return Rows(labels, groups)
+    empty = [
+        label.place
+        for label in labels
+        if np.abs(np.subtract(places, label.place)).min() > 0.7 * pitch
+    ]
+    labels = rows_at(sorted(places + empty), labels, axis)
+    return Rows(labels, _nearest(labels, stacks))
+
+
+def _nearest(labels: list[Label], stacks: list[Stack]) -> list[list[Stack]]:
+    groups: list[list[Stack]] = [[] for _ in labels]
+    places = np.array([label.place for label in labels])
+    for stack in stacks:
+        groups[np.abs(places - stack[0].across.middle).argmin()].append(stack)
+    return groups
+
+
+def _is_one_series(stacks: list[Stack]) -> bool:
+    """Or one stack of series. In a group, neighbours differ."""
+    unlike = [
+        min(float(distance(bar.look, other.look)) for bar in a for other in b) > SAME_COLOUR
+        for a, b in pairwise(stacks)
+    ]
+    return sum(unlike) <= len(unlike) / 4
+
+
+def _unlabelled(stacks: list[Stack]) -> Rows:
+    single = _is_one_series(stacks)
+    groups = chains(stacks, lambda a, b: not single and a[0].across.gap(b[0].across) < TOUCHING)
+    return Rows([Label("", group[0][0].across.middle) for group in groups], groups)

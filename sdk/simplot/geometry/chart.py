@@ -1,0 +1,112 @@
+"""What the readers of each kind of chart share: its scene, axes, legend and titles."""
+
+from functools import cached_property
+
+from simplot.geometry.axes import Axis, find_axes, tick_bands
+from simplot.geometry.figures import figures_in
+from simplot.geometry.labels import joined, paragraphs
+from simplot.geometry.legend import Entry, find_legend
+from simplot.geometry.maps import Role
+from simplot.geometry.reading import Datum
+from simplot.geometry.scene import Scene
+from simplot.geometry.shapes import Box, Point, Span, Text, X, Y
+
+_UNRULED_SLACK = 2.5  # pixels, where only the labels place the ticks
+
+
+class Chart:
+    def __init__(self, scene: Scene) -> None:
+        self.scene, self.picture, self.height = scene, scene.picture, scene.text_height
+        self.axes = find_axes(scene, X), find_axes(scene, Y)
+        self.legend = find_legend(scene, {t for axes in self.axes for a in axes for t in a.ticks})
+
+    @cached_property
+    def value_texts(self) -> list[Text]:
+        taken = {text for axes in self.axes for axis in axes for text in (*axis.ticks, axis.factor)}
+        taken |= {text for entry in self.legend if entry.swatch for text in entry.texts}
+        return [text for text in self.scene.with_role(Role.VALUE) if text not in taken]
+
+    @cached_property
+    def direct_labels(self) -> list[Entry]:
+        """Words among the marks, which may name the series that they stand by."""
+        if sum(bool(entry.swatch) for entry in self.legend) > 1:
+            return []
+        words = [
+            text
+            for text in self.value_texts
+            if not figures_in(text.string) and text.confidence > 0.8
+        ]
+        return [*self.legend, *(Entry(lines, None) for lines in paragraphs(words))]
+
+    @cached_property
+    def sure_texts(self) -> list[Text]:
+        """A marker is now and then taken for a letter, and a row of them for a word."""
+        ticks = {text for axes in self.axes for axis in axes for text in axis.ticks}
+        return [
+            text
+            for text in self.scene.texts
+            if text in ticks or (len(set(text.string)) > 1 and text.confidence > 0.5)
+        ]
+
+    @cached_property
+    def title(self) -> str | None:
+        blocks = paragraphs(self.scene.with_role(Role.TITLE))
+        return joined(blocks[0]) or None if blocks else None
+
+    def category_texts(self, direction: int) -> list[Text]:
+        """With those in line with them that the detector took for something else."""
+        band = next(iter(tick_bands(self.scene, direction)), [])
+        if len(band) < 2:
+            return band
+        across = Box.enclosing(text.box for text in band)[1 - direction]
+        along = Span.of(text.centre[direction] for text in band)
+        along = along.grown(1.2 * along.length / (len(band) - 1))
+        taken = {text for axis in self.axes[1 - direction] for text in axis.ticks}
+        taken |= {text for entry in self.legend if entry.swatch for text in entry.texts}
+        return band + [
+            text
+            for text in self.scene.with_role(Role.X_TICK, Role.Y_TICK, Role.LEGEND, Role.VALUE)
+            if text not in band
+            and text not in taken
+            and not along.distance(text.centre[direction])
+            and text.box[1 - direction].low > across.low - self.height / 2
+            and text.box[1 - direction].high < across.high + self.height / 2
+        ]
+
+    def axis_title(self, direction: int, axis: Axis | None = None) -> str:
+        """The one that runs in the direction, nearest to the axis."""
+        titles = [
+            text
+            for text in self.scene.with_role(Role.AXIS_TITLE)
+            if (abs(text.angle) == 90) == (direction == Y)
+            and not any(text in other.texts for other in self.axes[direction])
+        ]
+        if not titles:
+            return ""
+        across = 1 - direction
+        origin = axis.box[across].middle if axis else self.picture.box[across][direction == X]
+        nearest = min(titles, key=lambda text: abs(text.centre[across] - origin))
+        reach = 2.3 * nearest.height
+        return joined([t for t in titles if abs(t.centre[across] - nearest.centre[across]) < reach])
+
+    def covers(self, point: Point) -> bool:
+        """Whether a mark could be there: not in the legend, and within a step of the ticks."""
+        if any(e.swatch and e.swatch.grown(2).holds(point) for e in self.legend):
+            return False
+        return all(
+            any(not axis.reach.distance(point[axis.direction]) for axis in axes)
+            for axes in self.axes
+            if axes
+        )
+
+    def datum(self, axis: Axis | None, direction: int, mark: Box, tip: Point) -> Datum:
+        """With no axis the value is in pixels, upwards or to the right."""
+        place, grain = tip[direction], self.picture.grain
+        if axis is None:
+            return Datum(
+                place if direction == X else -place, grain, mark, tip, slack=_UNRULED_SLACK
+            )
+        datum = Datum(axis.value(place), axis.resolution(place) * grain, mark, tip)
+        if not axis.ruled:
+            datum.slack = _UNRULED_SLACK
+        return datum

@@ -1,0 +1,60 @@
+"""Mends lines of text that the detector broke between words, or ran together."""
+
+import re
+
+from simplot.geometry.maps import Role
+from simplot.geometry.shapes import Box, Text, X, Y
+from simplot.parsing.numbers import parse_number
+
+_WORD_GAP = 0.9  # text heights
+_CROWDED = Role.X_TICK, Role.VALUE  # separate labels of these kinds may stand as close as words
+
+
+def whole_lines(texts: list[Text]) -> list[Text]:
+    lines = [text for text in texts if text.angle not in (0, 90)]
+    for angle, direction in (0, X), (90, Y):
+        open_lines: list[Text] = []
+        for text in sorted(
+            (t for t in texts if t.angle == angle), key=lambda t: t.box[direction].low
+        ):
+            before = next((line for line in open_lines if _runs_on(line, text, direction)), None)
+            if before:
+                open_lines.remove(before)
+                box, longer = (
+                    Box.enclosing([before.box, text.box]),
+                    max(before, text, key=lambda t: t.width),
+                )
+                text = Text(box.centre, box[direction].length, longer.height, angle, longer.role)
+            open_lines.append(text)
+        lines += open_lines
+    return lines
+
+
+def _runs_on(a: Text, b: Text, direction: int) -> bool:
+    height = max(a.height, b.height)
+    if abs(a.centre[1 - direction] - b.centre[1 - direction]) > 0.3 * height:
+        return False
+    role = max(a, b, key=lambda text: text.width).role
+    reach = 0 if role in _CROWDED or role == Role.LEGEND else _WORD_GAP * height
+    return (
+        min(a.height, b.height) > 0.75 * height
+        and a.box[direction].gap(b.box[direction]) < reach - 0.2 * height
+    )
+
+
+def separate_ticks(texts: list[Text]) -> list[Text]:
+    """Crowded numbers along an axis may be read as one line."""
+    found = []
+    for text in texts:
+        words = list(re.finditer(r"\S+", text.string))
+        numeric = all(re.fullmatch(r"[-−]?[\d.]+%?", word[0]) for word in words)
+        if (
+            text.role == Role.X_TICK
+            and numeric
+            and len(words) > 1
+            and not parse_number(text.string)
+        ):
+            found += [text.part(*word.span()) for word in words]
+        else:
+            found.append(text)
+    return found

@@ -1,0 +1,59 @@
+"""From a scene to its reading."""
+
+from simplot.geometry.audit import audit
+from simplot.geometry.bars import BarReader
+from simplot.geometry.chart import Chart
+from simplot.geometry.dots import read_dots
+from simplot.geometry.figures import figures_in
+from simplot.geometry.labels import joined, paragraphs
+from simplot.geometry.lines import LineReader
+from simplot.geometry.naming import name
+from simplot.geometry.ocr import LEGIBLE
+from simplot.geometry.pies import read_pie
+from simplot.geometry.reading import Doubt, Reading, Survey
+from simplot.geometry.shapes import Y
+from simplot.geometry.slices import find_pie
+from simplot.geometry.stacks import find_stacks, standing
+from simplot.geometry.strokes import Strokes
+
+
+def interpret(chart: Chart) -> Reading | None:
+    if reading := _marks(chart):
+        reading.scale = chart.picture.scale
+        name(reading, chart)
+        audit(reading, chart)
+    return reading
+
+
+def survey_of(chart: Chart, reading: Reading | None) -> Survey:
+    legible = [text for text in chart.scene.texts if text.confidence >= LEGIBLE]
+    return Survey(
+        reading if reading and reading.data and Doubt.NO_SCALE not in reading.doubts else None,
+        [joined(lines) for lines in paragraphs(legible)],
+        [text.string for text in legible],
+        [number.value for text in chart.value_texts for number in figures_in(text.string)],
+    )
+
+
+def _marks(chart: Chart) -> Reading | None:
+    """Of the kinds of mark that were detected, reads that of which there is most."""
+    if not all(chart.axes) and (pie := find_pie(chart.scene)):
+        return read_pie(chart, pie)
+    strokes = Strokes(chart)
+    direction, stacks = find_stacks(chart, strokes)
+    markers = [point for point in chart.scene.markers if chart.covers(point)]
+    loose = sum(not strokes.touches(point) for point in markers)
+    has_lines = len(strokes.points) > 0 and strokes.box.x.length > 5 * chart.height
+    bar_area = sum(
+        bar.across.length * bar.along.length for stack in standing(stacks) for bar in stack
+    )
+    other_area = chart.height * (2 * chart.height * loose + has_lines * len(strokes.points))
+    if bar_area > other_area:
+        reading = BarReader(chart, direction, stacks).read()
+        width = reading.rows[-1].place - reading.rows[0].place
+        if has_lines and direction == Y and strokes.box.x.length > width / 2 > 0:
+            reading.add(LineReader(chart, strokes).read(reading.rows), "bar and line")
+        return reading
+    if has_lines and loose <= max(3, len(markers) / 3):
+        return LineReader(chart, strokes).read()
+    return read_dots(chart, markers)

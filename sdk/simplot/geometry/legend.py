@@ -1,0 +1,99 @@
+"""Pairs the names in a legend with their swatches."""
+
+from typing import NamedTuple
+
+from simplot.geometry.labels import continues, joined
+from simplot.geometry.maps import Role
+from simplot.geometry.scene import Scene
+from simplot.geometry.shapes import Box, Text, X, Y, chains
+
+_SWATCH_GAP = 2.5  # text heights, at most, from a swatch to its name
+
+
+class Entry(NamedTuple):
+    texts: list[Text]
+    swatch: Box | None  # none where the name stands by its series
+
+    @property
+    def name(self) -> str:
+        return joined(self.texts).lstrip("•·■●—–- ")
+
+    @property
+    def box(self) -> Box:
+        return Box.enclosing(text.box for text in self.texts)
+
+
+def find_legend(scene: Scene, ticks: set[Text]) -> list[Entry]:
+    """In reading order. If any name has a swatch, those without one are not in the legend."""
+    entries: list[Entry] = []
+    texts = [text for text in scene.texts if text not in ticks]
+    free = [text for text in texts if text.role != Role.TITLE]
+    swatches = [box for box in scene.swatches if not _is_in_a_line_of_text(box, texts)]
+    for swatch in sorted(swatches, key=lambda box: -box.x.high):
+        beside = [text for text in free if _names(text, swatch)]
+        if beside:
+            name = min(beside, key=lambda text: text.box.x.low)
+            free.remove(name)
+            entries.append(Entry([name], swatch))
+    entries = _together(entries)
+    keyed = bool(entries)
+    free = [text for text in texts if not any(text in entry.texts for entry in entries)]
+    for text in sorted(
+        free, key=lambda text: (round(text.centre[Y] / text.height), text.centre[X])
+    ):
+        if text.role == Role.LEGEND:
+            above = [
+                e for e in entries if continues(e.texts[-1], text) or _runs_on(e.texts[-1], text)
+            ]
+            if above and (keyed or _same_ink(scene, above[0].texts[-1], text)):
+                above[0].texts.append(text)
+            elif not keyed:
+                entries.append(Entry([text], None))
+    entries.sort(key=lambda entry: entry.texts[0].centre[Y])
+    rows = chains(entries, lambda a, b: a.texts[0].box.y.gap(b.texts[0].box.y) < 0)
+    return [entry for row in rows for entry in sorted(row, key=lambda e: e.texts[0].centre[X])]
+
+
+def _together(entries: list[Entry]) -> list[Entry]:
+    """A legend's entries are in rows and columns. An icon beside a link elsewhere is not one."""
+    groups: list[list[Entry]] = []
+    for entry in entries:
+        near = [group for group in groups if any(_are_neighbours(entry, e) for e in group)]
+        groups = [group for group in groups if group not in near]
+        groups.append([entry, *(other for group in near for other in group)])
+
+    def evidence(group: list[Entry]) -> float:
+        return sum(1 if entry.texts[0].role == Role.LEGEND else 0.3 for entry in group)
+
+    best = max(groups, key=evidence, default=[])
+    return best if evidence(best) > 0.8 else []
+
+
+def _are_neighbours(a: Entry, b: Entry) -> bool:
+    height, rise = a.texts[0].height, a.box.y.gap(b.box.y)
+    reach = 10 if a.texts[0].role == b.texts[0].role else 2.5
+    in_a_column = abs(a.box.x.low - b.box.x.low) < height and rise < reach * height
+    return in_a_column or (rise < 2 * height and a.box.x.gap(b.box.x) < 25 * height)
+
+
+def _is_in_a_line_of_text(swatch: Box, texts: list[Text]) -> bool:
+    """A letter such as "o" may be taken for one, and the line be cut there."""
+    level = [t for t in texts if t.box.y.gap(swatch.y) < -t.height / 2 and len(t.string) > 1]
+    covered = sum(max(-text.box.x.gap(swatch.x), 0) for text in level)
+    return covered > 0.6 * swatch.x.length
+
+
+def _runs_on(left: Text, right: Text) -> bool:
+    level = abs(left.centre[Y] - right.centre[Y]) < 0.4 * left.height
+    return level and left.centre[X] < right.centre[X] and left.box.x.gap(right.box.x) < left.height
+
+
+def _names(text: Text, swatch: Box) -> bool:
+    gap = text.box.x.low - swatch.x.high
+    level = abs(text.centre[Y] - swatch.y.middle) < 0.9 * text.height
+    return text.angle == 0 and level and -text.height < gap < _SWATCH_GAP * text.height
+
+
+def _same_ink(scene: Scene, a: Text, b: Text) -> bool:
+    inks = [scene.picture.ink(text.box) for text in (a, b)]
+    return bool(abs(inks[0] - inks[1]).max() < 40)

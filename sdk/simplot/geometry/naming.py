@@ -1,0 +1,44 @@
+"""Gives a reading its title, its unit and the names of its columns."""
+
+import re
+
+from simplot.geometry.chart import Chart
+from simplot.geometry.maps import Role
+from simplot.geometry.printed import common_unit
+from simplot.geometry.reading import Reading
+from simplot.geometry.shapes import Y
+
+_MAGNITUDE = re.compile(
+    r"(?:\bin |\()(?:[$€£] ?)?((?:thousand|million|billion|trillion)s?)\b", re.IGNORECASE
+)
+_BRACKETED = re.compile(r"[(\[](?:in )?([^\s()\[\]=]{1,12})[)\]]$")
+
+
+def name(reading: Reading, chart: Chart) -> None:
+    reading.title = chart.title
+    axes = [series.axis for series in reading.series]
+    direction = axes[0].direction if axes and axes[0] else Y
+    titles = [chart.axis_title(direction, axis) if axis else "" for axis in axes]
+    if len(set(axes)) == 1:
+        unit = common_unit(reading.data) or (axes[0] and axes[0].unit) or reading.unit
+        notes = [text.string for text in chart.scene.with_role(Role.NOTE)]
+        reading.unit = _unit(unit, titles[0], [chart.title or "", *notes])
+    for number, (series, title) in enumerate(zip(reading.series, titles, strict=True), 1):
+        series.named = bool(series.name or (title and len(set(axes)) == len(axes)))
+        if len(set(axes)) == len(axes):
+            is_share = reading.kind == "pie" and reading.unit == "%"
+            series.name = (
+                series.name or title or ("Share of total" if is_share else chart.title or "Value")
+            )
+        series.name = series.name or f"Series {number}"
+    reading.heading = reading.heading or ("x" if reading.xs is not None else "Label")
+
+
+def _unit(printed: str | None, axis_title: str, elsewhere: list[str]) -> str | None:
+    """Values stay as they are drawn, so "in millions" is part of the unit."""
+    if printed != "%":
+        for string in axis_title, *elsewhere:
+            if magnitude := _MAGNITUDE.search(string):
+                return " ".join(filter(None, [printed, magnitude[1].lower()]))
+    bracketed = _BRACKETED.search(axis_title)
+    return printed or (bracketed[1] if bracketed else None)

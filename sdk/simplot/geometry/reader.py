@@ -1,0 +1,88 @@
+"""From an image to its reading."""
+
+import logging
+import time
+from pathlib import Path
+from typing import Any
+
+import cv2
+from PIL import Image
+
+from simplot.backends.ort import CUDA_PROVIDER, onnxruntime, open_session, session_options
+from simplot.backends.plans import Plan, obstacle
+from simplot.errors import NotAChartError
+from simplot.geometry import detector, ocr
+from simplot.geometry.chart import Chart
+from simplot.geometry.fragments import separate_ticks
+from simplot.geometry.interpreting import interpret, survey_of
+from simplot.geometry.likeness import has_labels, is_chart
+from simplot.geometry.reading import Survey
+from simplot.geometry.scene import Scene
+from simplot.settings import Settings
+from simplot.workers import cores
+
+logger = logging.getLogger("simplot")
+
+_NOT_A_CHART = 'this does not look like a chart; if it is one, reader="model" will try it'
+_MOST_TEXTS = 1500
+_MOST_MARKS = 3000
+
+
+class GeometryReader:
+    """Any number of threads may read at once."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.plan = _plan(settings)
+        threads = settings.threads or cores()
+        self._detector = detector.Detector(self._session(detector.WEIGHTS, threads))
+        self._recogniser = ocr.Recogniser(self._session(ocr.weights(), threads))
+
+    def read(self, image: Image.Image, timings: dict[str, float]) -> Survey:
+        """Adds the seconds of its stages to `timings`."""
+        started = time.perf_counter()
+        scene = self._detector.detect(image)
+        detected = time.perf_counter()
+        if not has_labels(scene, self._recogniser):
+            raise NotAChartError(_NOT_A_CHART)
+        if len(scene.texts) > _MOST_TEXTS or len(scene.bars) + len(scene.markers) > _MOST_MARKS:
+            return Survey()
+        self._recogniser.read(scene.picture, scene.texts)
+        scene.texts = separate_ticks(scene.texts)
+        recognised = time.perf_counter()
+        survey = _survey(scene)
+        timings["detect"], timings["ocr"] = detected - started, recognised - detected
+        timings["measure"] = time.perf_counter() - recognised
+        return survey
+
+    def _session(self, path: Path, threads: int) -> Any:
+        options = session_options(threads)
+        # Between runs the cores are wanted for Python, for other charts and for the model.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        if self.plan.device == "cpu":
+            return open_session(path, options)
+        cuda = {
+            "device_id": self.plan.device.partition(":")[2],
+            "cudnn_conv_algo_search": "HEURISTIC",  # the default times each new size of input
+        }
+        return open_session(path, options, (CUDA_PROVIDER, cuda))
+
+
+def _survey(scene: Scene) -> Survey:
+    try:
+        chart = Chart(scene)
+        if is_chart(chart):
+            return survey_of(chart, interpret(chart))
+    except (ArithmeticError, LookupError, ValueError, cv2.error):
+        # One odd picture must not end a batch of a million, and the model may yet read it.
+        logger.exception("A chart could not be measured")
+        return Survey()
+    raise NotAChartError(_NOT_A_CHART)
+
+
+def _plan(settings: Settings) -> Plan:
+    """On the GPU where ONNX Runtime has one, whatever runs the model."""
+    gpu = Plan(
+        "onnxruntime", settings.device if ":" in settings.device else "cuda:0", "fp32", "cuda"
+    )
+    offered = settings.device != "cpu" and CUDA_PROVIDER in onnxruntime.get_available_providers()
+    return gpu if offered and not obstacle(gpu) else Plan("onnxruntime", "cpu", "fp32", "cpu")

@@ -1,0 +1,43 @@
+"""Decides which of a chart's value axes a series is drawn against."""
+
+from rapidfuzz import fuzz
+
+from simplot.geometry.axes import Axis
+from simplot.geometry.chart import Chart
+from simplot.geometry.inks import ink_distance
+from simplot.geometry.picture import SAME_COLOUR, Floats
+from simplot.geometry.reading import Doubt, Reading
+
+
+def scales(chart: Chart, direction: int) -> list[Axis]:
+    """The axes, without any that only repeats the first on the other side."""
+    axes = chart.axes[direction]
+    return axes[:1] + [
+        axis
+        for axis in axes[1:]
+        if any(abs(axis.value(p) - axes[0].value(p)) > 3 * axes[0].resolution(p) for p in axis.span)
+    ]
+
+
+def axis_of(
+    chart: Chart, direction: int, name: str, ink: Floats, number: int, reading: Reading
+) -> Axis | None:
+    """Of two, that with the series' name or colour. Else the first series has the first axis."""
+    axes, picture = scales(chart, direction), chart.picture
+    if len(axes) < 2:
+        return next(iter(axes), None)
+    named = [
+        axis
+        for axis in axes
+        if name and fuzz.partial_ratio(name.lower(), chart.axis_title(direction, axis).lower()) > 85
+    ]
+    coloured = [
+        axis
+        for axis in axes
+        if ink_distance(picture.ink(axis.ticks[-1].box), ink, picture.paper) < 1.5 * SAME_COLOUR
+    ]
+    for found in named, coloured:
+        if len(found) == 1:
+            return found[0]
+    reading.doubt(Doubt.SECOND_AXIS)
+    return axes[min(number, 1)]

@@ -1,0 +1,269 @@
+"""Finds a scatter plot's markers, even where they overlap: a series' are copies of one stamp."""
+
+import math
+from functools import partial
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from simplot.geometry.chart import Chart
+from simplot.geometry.masks import Mask, blobs, closed, grown, text_mask
+from simplot.geometry.picture import SAME_COLOUR, Floats, distance
+from simplot.geometry.shapes import Box, Point, Span, X, Y, chains
+
+_LARGEST = 3.0  # text heights across a marker
+_MOST_STAMPS = 8
+_PRESENT = 0.9  # the share of a stamp that must be inked for it to be there
+_NEW = 0.22  # and the share that no other marker may explain
+
+
+class Marker(NamedTuple):
+    centre: Point
+    radius: float
+    alone: bool  # nothing touches it
+
+
+class _Blot(NamedTuple):
+    """A connected piece of ink."""
+
+    box: Box
+    shape: Mask
+    colour: Floats
+    peaks: list[Point]  # the detector's, on it
+
+
+class Stamper:
+    def __init__(self, chart: Chart, peaks: list[Point]) -> None:
+        self._chart = chart
+        plot = _plot(chart, peaks)
+        self._origin = np.array([plot.x.pixels.start, plot.y.pixels.start])
+        self._peaks = np.array(peaks).reshape(-1, 2) - self._origin
+        self._pixels = chart.picture.pixels[plot.pixels].astype(np.float32)
+        self.paper = chart.picture.commonest_colour(plot.grown(-2 * chart.height))
+        self._strength = distance(self._pixels, self.paper)
+        strongest = cv2.dilate(self._strength, np.ones((5, 5), np.uint8))
+        self._ink = (self._strength > SAME_COLOUR) & (self._strength > 0.4 * strongest)
+        self._free = self._ink & ~self._rules() & ~self._labels(plot)
+
+    def markers(self) -> list[Marker]:
+        blots = self._without_tick_marks(self._blots())
+        kinds = self._kinds(blots)
+        found = [
+            Marker(self._centre(blot), _radius(blot), len(kind) > 2 and _is_regular(blot))
+            for kind in kinds
+            for blot in kind
+        ]
+        for blot in (blot for kind in kinds for blot in kind):
+            self._explain(blot.shape, int(blot.box.y.low), int(blot.box.x.low))
+        stamps = [sorted(kind, key=lambda blot: blot.shape.sum())[len(kind) // 2] for kind in kinds]
+        for stamp in sorted(stamps, key=lambda stamp: -stamp.shape.sum()):
+            found += self._copies(stamp)
+        radius = float(np.median([marker.radius for marker in found] or [self._chart.height / 3]))
+        for x, y in self._peaks.tolist():  # the detector sees some that no stamp fits
+            inked = self._free[Box.around([(x, y)]).grown(radius).pixels].sum() > radius
+            if inked and all(math.dist((x, y), m.centre) > 0.8 * m.radius for m in found):
+                found.append(Marker((x, y), radius, False))
+        moved = [m._replace(centre=tuple((self._origin + m.centre).tolist())) for m in found]
+        return sorted(marker for marker in moved if self._chart.covers(marker.centre))
+
+    def _rules(self) -> Mask:
+        """Axes and grid lines ink much of a row or a column, in one colour. So does the margin."""
+        rules = np.zeros_like(self._ink)
+        for strength, out in (self._strength, rules), (self._strength.T, rules.T):
+            inked = strength > SAME_COLOUR / 2
+            spread = [part.mean(axis=1) for part in np.array_split(inked, 5, axis=1) if part.size]
+            for row in np.flatnonzero(np.median(spread, axis=0) > 0.2):
+                level = np.quantile(strength[row][inked[row]], 0.7)
+                out[row] |= strength[row] < 1.15 * level + SAME_COLOUR / 2
+        return rules
+
+    def _labels(self, plot: Box) -> Mask:
+        covered = text_mask(self._chart.picture, self._chart.sure_texts, margin=0.3)
+        for entry in self._chart.legend:
+            covered[(entry.swatch or entry.box).grown(3).pixels] = True
+        return covered[plot.pixels]
+
+    def _blots(self) -> list[_Blot]:
+        """Those that could each be one marker. A rule that runs through one does not cut it."""
+        bridged = closed(self._free, 2 * round(self._chart.height / 8) + 3)
+        found = []
+        for box, shape in blobs(bridged & self._ink, connectivity=8):
+            if 2.5 < max(box.x.length, box.y.length) < _LARGEST * self._chart.height:
+                inside = (
+                    np.abs(self._peaks - box.centre) < [box.x.length / 2 + 1, box.y.length / 2 + 1]
+                ).all(axis=1)
+                colour = np.median(self._pixels[box.pixels][shape], axis=0)
+                found.append(_Blot(box, shape, colour, self._peaks[inside].tolist()))
+        return found
+
+    def _kinds(self, blots: list[_Blot]) -> list[list[_Blot]]:
+        """Groups of alike blots that are markers, as the detector or their scatter shows."""
+        kinds: list[list[_Blot]] = []
+        for blot in sorted(blots, key=lambda blot: len(blot.peaks) != 1):
+            kind = next((kind for kind in kinds[:60] if self._alike(kind[0], blot)), None)
+            if kind:
+                kind.append(blot)
+            else:
+                kinds.append([blot])
+        chosen: list[list[_Blot]] = []
+        for kind in sorted(kinds, key=len, reverse=True):
+            seen = np.mean([len(blot.peaks) for blot in kind])
+            centred = all(
+                math.dist(peak, blot.box.centre) < 0.45 * _radius(blot) + 1
+                for blot in kind[:1]
+                for peak in blot.peaks
+            )
+            in_line = min(
+                len({round(blot.box[d].middle / 6) for blot in kind}) for d in (X, Y)
+            ) < max(len(kind) / 2, 4)
+            is_marker = (seen >= 0.3 and (centred or len(kind) > 2)) or (
+                not in_line and _radius(kind[0]) > 2.5
+            )
+            if is_marker and not (
+                len(kind) < 3 and any(_is_clump_of(kind[0], k[0]) for k in chosen)
+            ):
+                chosen.append(kind)
+        return chosen[:_MOST_STAMPS]
+
+    def _alike(self, a: _Blot, b: _Blot) -> bool:
+        sizes = zip(a.shape.shape, b.shape.shape, strict=True)
+        if any(abs(m - n) > 1 + 0.08 * m for m, n in sizes):
+            return False
+        hues = [
+            (blot.colour - self.paper) / (distance(blot.colour, self.paper) + 1) for blot in (a, b)
+        ]
+        thumbs = [
+            cv2.blur(
+                cv2.resize(blot.shape.astype(np.float32), (8, 8), interpolation=cv2.INTER_AREA),
+                (2, 2),
+            )
+            for blot in (a, b)
+        ]
+        loose = 0.1 + 0.7 / min(a.shape.shape)
+        return bool(distance(*hues) < 0.25 and abs(thumbs[0] - thumbs[1]).mean() < loose)
+
+    def _centre(self, blot: _Blot) -> Point:
+        """A shape is centred in its box. Spokes meet at their centre of mass."""
+        weights = self._strength[blot.box.pixels] * blot.shape
+        mass = np.array(
+            [weights.sum(axis=d) @ (np.arange(weights.shape[1 - d]) + 0.5) for d in (X, Y)]
+        )
+        x, y = (mass / weights.sum()).tolist()
+        is_spoked = (
+            blot.shape.mean() < 0.4 and blot.shape[Box.around([(x, y)]).grown(1.5).pixels].any()
+        )
+        centre = blot.box.x.low + x, blot.box.y.low + y
+        return centre if is_spoked or math.dist(centre, blot.box.centre) < 0.7 else blot.box.centre
+
+    def _without_tick_marks(self, blots: list[_Blot]) -> list[_Blot]:
+        """Tick marks are short strokes side by side, along much of an axis."""
+        ticks = []
+        for direction in X, Y:
+            across, length = 1 - direction, self._free.shape[1 - direction]
+            strokes = [
+                b
+                for b in blots
+                if b.shape.mean() > 0.6 and b.box[direction].length <= b.box[across].length + 1
+            ]
+            strokes.sort(key=lambda blot: blot.box[across].low)
+            for row in chains(strokes, partial(_side_by_side, across)):
+                places = np.sort([blot.box[direction].middle for blot in row])
+                marked = [
+                    np.abs(places + self._origin[direction] - tick).min() < 2.5
+                    for axis in self._chart.axes[direction]
+                    for tick in axis.places
+                ]
+                if (
+                    len(row) > 2
+                    and np.ptp(places) > 0.3 * length
+                    and sum(marked) > 0.6 * len(marked) > 0
+                    and _are_level(row, across)
+                ):
+                    ticks += row
+        for blot in ticks:
+            self._free[blot.box.grown(1).pixels] = False
+        return [blot for blot in blots if not any(blot is tick for tick in ticks)]
+
+    def _copies(self, stamp: _Blot) -> list[Marker]:
+        """Stamps the ink that is left, first where the stamp's outline shows best."""
+        shape, area = stamp.shape.astype(np.float32), stamp.shape.sum()
+        if self._free.sum() < _NEW * area:
+            return []
+        level = max(0.25 * float(distance(stamp.colour, self.paper)), SAME_COLOUR / 2)
+        inked = (self._strength > level).astype(np.float32)
+        padded = np.pad(stamp.shape, 2)
+        outline = (grown(padded, 2) & ~grown(padded, 1)).astype(np.float32)
+        present = cv2.matchTemplate(inked, shape, cv2.TM_CCORR) / area
+        rows, columns = np.nonzero(present >= _PRESENT)
+        clear = (
+            1
+            - cv2.matchTemplate(np.pad(inked, 2), outline, cv2.TM_CCORR)[rows, columns]
+            / outline.sum()
+        )
+        direction = (stamp.colour - self.paper) / (distance(stamp.colour, self.paper) + 1)
+        own = (self._pixels - self.paper) @ direction > 0.95 * self._strength
+        fresh = (
+            cv2.matchTemplate((self._free & own).astype(np.float32), shape, cv2.TM_CCORR)[
+                rows, columns
+            ]
+            / area
+        )
+        merit = clear + 3 * present[rows, columns] + 0.3 * fresh
+        found, (height, width) = [], shape.shape
+        x, y = np.subtract(self._centre(stamp), [stamp.box.x.low, stamp.box.y.low]).tolist()
+        for index in [i for i in np.argsort(-merit) if fresh[i] > _NEW and clear[i] > 0.15][
+            :20_000
+        ]:
+            top, left = int(rows[index]), int(columns[index])
+            window = slice(top, top + height), slice(left, left + width)
+            if (self._free[window] & own[window] & stamp.shape).sum() > max(_NEW * area, 3):
+                self._explain(stamp.shape, top, left)
+                found.append(Marker((left + x, top + y), _radius(stamp), False))
+        return found
+
+    def _explain(self, shape: Mask, top: int, left: int) -> None:
+        wider = cv2.dilate(
+            np.pad(shape, 1).view(np.uint8), cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+        )
+        rows, columns = np.nonzero(wider)
+        limits = np.subtract(self._free.shape, 1)
+        self._free[(rows + top - 1).clip(0, limits[0]), (columns + left - 1).clip(0, limits[1])] = (
+            False
+        )
+
+
+def _plot(chart: Chart, peaks: list[Point]) -> Box:
+    """Marks may lie up to a step past the last tick."""
+    spans = []
+    for direction, limit in enumerate(chart.picture.box):
+        ticks = [end for axis in chart.axes[direction] for end in axis.span.grown(axis.step)]
+        span = Span.of([*ticks, *(peak[direction] for peak in peaks)]).grown(2 * chart.height)
+        spans.append(Span(max(span.low, 0), min(span.high, limit.high)))
+    return Box(*spans)
+
+
+def _radius(blot: _Blot) -> float:
+    return max(blot.box.x.length, blot.box.y.length) / 2
+
+
+def _is_regular(blot: _Blot) -> bool:
+    """A marker is as wide as it is high, and symmetric. Two that overlap are not."""
+    mirrored = max((blot.shape & np.flip(blot.shape, axis)).sum() for axis in (0, 1))
+    oblong = max(blot.shape.shape) > 1.2 * min(blot.shape.shape) + 0.5
+    return bool(mirrored > 0.85 * blot.shape.sum()) and not oblong
+
+
+def _is_clump_of(blot: _Blot, stamp: _Blot) -> bool:
+    alike = distance(blot.colour, stamp.colour) < 3 * SAME_COLOUR
+    return bool(alike) and (len(blot.peaks) != 1 or not _is_regular(blot))
+
+
+def _side_by_side(across: int, a: _Blot, b: _Blot) -> bool:
+    return a.box[across].gap(b.box[across]) < -1
+
+
+def _are_level(row: list[_Blot], across: int) -> bool:
+    """Whether nearly all of them start or end on one line."""
+    ends = np.array([blot.box[across] for blot in row])
+    return bool((np.abs(ends - np.median(ends, axis=0)) <= 1).mean(axis=0).max() > 0.7)

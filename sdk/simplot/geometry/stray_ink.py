@@ -1,0 +1,40 @@
+"""Looks for ink that a reading does not explain.
+
+It goes by the pixels and not by the detector's maps, so that it catches what those miss.
+"""
+
+from simplot.geometry.chart import Chart
+from simplot.geometry.maps import MASK_STRIDE
+from simplot.geometry.masks import Mask, blobs, grown, opened, text_mask
+from simplot.geometry.picture import SAME_COLOUR, distance
+from simplot.geometry.reading import Reading
+from simplot.geometry.shapes import Box
+
+_RULE_LENGTH = 7  # pixels; a straight run this long is a grid line, an axis or an error bar
+_RULE_WIDTH = 4  # unless it is as thick as this
+_SPECK = 0.3  # the share of a square of the smallest mark's size, below which ink is noise
+
+
+def has_stray_ink(reading: Reading, chart: Chart, plot: Box) -> bool:
+    """Whether the plot holds anything but its marks, its text and straight rules."""
+    free = ~_explained(reading, chart)[plot.pixels]
+    paper = chart.picture.commonest_colour(plot, free)
+    ink = free & (distance(chart.picture.patch(plot), paper) > 2 * SAME_COLOUR)
+    rules = opened(ink, 1, _RULE_LENGTH) | opened(ink, _RULE_LENGTH, 1)
+    rest = (ink & ~rules) | opened(ink, _RULE_WIDTH, _RULE_WIDTH)
+    dots = [0.7 * d.mark.x.length for d in reading.data if reading.kind in ("scatter", "dot")]
+    size = min([chart.height, *dots])
+    return any(
+        min(box.x.length, box.y.length) > size / 2.5 and own.sum() > _SPECK * size**2
+        for box, own in blobs(rest, connectivity=8)
+    )
+
+
+def _explained(reading: Reading, chart: Chart) -> Mask:
+    explained = text_mask(chart.picture, chart.scene.texts, margin=0.5)
+    for box in [datum.mark for datum in reading.data] + chart.scene.swatches:
+        explained[box.grown(3 if box.x.length else 0.7 * chart.height).pixels] = True
+    if "line" in reading.kind:  # how well the table follows these was judged when tracing them
+        lines = grown(chart.scene.lines > 0.2, 1).repeat(MASK_STRIDE, 0).repeat(MASK_STRIDE, 1)
+        explained[: len(lines), : lines.shape[1]] |= lines[: len(explained), : explained.shape[1]]
+    return explained

@@ -1,0 +1,135 @@
+"""The detected lines: where they run, and in which colours."""
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from simplot.geometry.chart import Chart
+from simplot.geometry.inks import ink_distance
+from simplot.geometry.maps import MASK_STRIDE
+from simplot.geometry.masks import blobs
+from simplot.geometry.picture import SAME_COLOUR, Floats, distance
+from simplot.geometry.shapes import Box, Point, Span, chains
+
+ON_LINE = 0.3  # the detector's chance
+_SHORTEST = 2.5  # text heights; a shorter stroke is a dash of something else
+
+
+class Strokes:
+    def __init__(self, chart: Chart) -> None:
+        self._chart = chart
+        self.chances = np.zeros_like(chart.scene.lines)
+        for box, own in blobs(chart.scene.lines > ON_LINE / 2, connectivity=8):
+            chances = chart.scene.lines[box.pixels]
+            middle = box.x.middle * MASK_STRIDE, box.y.middle * MASK_STRIDE
+            long = max(box.x.length, box.y.length) * MASK_STRIDE > _SHORTEST * chart.height
+            if long and chances[own].max() > 0.55 and chart.covers(middle):
+                self.chances[box.pixels][own] = chances[own]
+        self._join_level_markers()
+        self._near = cv2.dilate(self.chances, np.ones((3, 3), np.uint8))
+        self.points = (np.argwhere(self.chances > 0.5)[:, ::-1] + 0.5) * MASK_STRIDE  # [n, x y]
+
+    @property
+    def box(self) -> Box:
+        return Box.around([self.points.min(axis=0), self.points.max(axis=0)])
+
+    @property
+    def paper(self) -> Floats:
+        return self._chart.picture.commonest_colour(self.box.grown(2 * self._chart.height))
+
+    def colours_at(self, points: NDArray[np.float64], paper: Floats) -> Floats:
+        """Of the pixel near each point that is least like the paper."""
+        pixels = self._chart.picture.pixels
+        offsets = np.indices((3, 3)).reshape(2, -1) - 1
+        x, y = (
+            (points[..., d, None].astype(int) + offsets[d]).clip(0, pixels.shape[1 - d] - 1)
+            for d in (0, 1)
+        )
+        around = pixels[y, x].astype(np.float32)
+        strongest = distance(around, paper).argmax(axis=-1)[..., None, None]
+        return np.take_along_axis(around, strongest, axis=-2)[..., 0, :]
+
+    def passes(self, where: ArrayLike) -> NDArray[np.bool_]:
+        points = np.asarray(where)
+        x, y = (
+            (points[..., d] // MASK_STRIDE).astype(int).clip(0, self._near.shape[1 - d] - 1)
+            for d in (0, 1)
+        )
+        return np.asarray(self._near[y, x] > ON_LINE)
+
+    def touches(self, marker: Point) -> bool:
+        """The detector's line may stop at the rim of a large marker."""
+        window = Box.around([marker]).grown(0.6 * self._chart.height)
+        cells = Box(*(Span(span.low / MASK_STRIDE, span.high / MASK_STRIDE) for span in window))
+        return bool(self.chances[cells.pixels].max(initial=0) > ON_LINE)
+
+    def covers(self, box: Box) -> bool:
+        """Whether a rectangle is no more than a stretch of thick line, or a marker on it."""
+        small = min(box.x.length, box.y.length) < self._chart.height
+        return small and bool(
+            self.passes(np.linspace(np.min(box, 1), np.max(box, 1), 5)).mean() > 0.7
+        )
+
+    def _join_level_markers(self) -> None:
+        """A flat line looks like a grid line, but stops at its first and last markers."""
+        picture = self._chart.picture
+        markers = sorted(filter(self._chart.covers, self._chart.scene.markers), key=lambda p: p[1])
+        for row in chains(markers, lambda a, b: b[1] - a[1] < 1):
+            xs, y = np.sort([x for x, _ in row]), row[0][1]
+            if len(row) < 3 or np.ptp(np.diff(xs)) > 3 or xs[1] - xs[0] < self._chart.height:
+                continue
+            between = np.linspace(
+                xs[0] - (xs[1] - xs[0]) / 2, xs[-1] + (xs[1] - xs[0]) / 2, len(xs) + 1
+            )
+            colours = self.colours_at(
+                np.column_stack([between, np.full(len(between), y)]), picture.paper
+            )
+            alike = distance(colours, colours[1]) < SAME_COLOUR
+            if alike[1:-1].all() and not alike[[0, -1]].all():
+                self.chances[
+                    int(y / MASK_STRIDE), int(xs[0] / MASK_STRIDE) : int(xs[-1] / MASK_STRIDE) + 1
+                ] = 1
+
+    def crossings(self, x: float) -> list[float]:
+        """The heights at which lines cross an upright."""
+        first = int(np.clip(x / MASK_STRIDE - 1, 0, self.chances.shape[1] - 1))
+        column = self.chances[:, first : first + 2].mean(axis=1)
+        if column.max() < ON_LINE:  # just past the end of a line
+            column = self.chances[:, max(first - 1, 0) : first + 3].max(axis=1)
+        padded = np.pad(column, 1)
+        peaks = np.flatnonzero(
+            (column > ON_LINE / 1.5) & (column >= padded[:-2]) & (column > padded[2:])
+        )
+        return [
+            (float(np.average([-1, 0, 1], weights=padded[peak : peak + 3])) + peak + 0.5)
+            * MASK_STRIDE
+            for peak in peaks
+        ]
+
+    def straightened(
+        self, a: Point, b: Point, ink: Floats, paper: Floats
+    ) -> tuple[float, float] | None:
+        """The heights at both ends of the line that fits the ink between two points."""
+        length, slope = b[0] - a[0], (b[1] - a[1]) / (b[0] - a[0])
+        xs = np.arange(int(a[0] + 0.15 * length) + 1, int(b[0] - 0.15 * length)) + 0.5
+        reach = int(4 * np.hypot(1, slope))
+        pixels = self._chart.picture.pixels
+        rows = (a[1] + slope * (xs - a[0])).astype(int)[:, None] + np.arange(-reach, reach + 1)
+        colours = pixels[
+            rows.clip(0, len(pixels) - 1), xs.astype(int).clip(0, pixels.shape[1] - 1)[:, None]
+        ]
+        weights = np.clip(
+            1 - ink_distance(colours.astype(np.float32), ink, paper) / (2.5 * SAME_COLOUR), 0, 1
+        )
+        totals = weights.sum(axis=1)
+        whole = totals > 0.6 * np.quantile(totals, 0.7) + 0.1 if len(xs) else totals > 0
+        if whole.sum() < max(5, len(xs) / 3):
+            return None
+        xs, ys = xs[whole], (weights * (rows + 0.5)).sum(axis=1)[whole] / totals[whole]
+        half = len(xs) // 2
+        slope = np.median((ys[-half:] - ys[:half]) / (xs[-half:] - xs[:half]))
+        levels = ys - slope * (xs - a[0])
+        start = float(np.median(levels))
+        if np.median(abs(levels - start)) > 0.5 * np.hypot(1, slope):
+            return None
+        return start, float(start + slope * length)

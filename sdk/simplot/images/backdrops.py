@@ -1,0 +1,39 @@
+"""What a table keeps of its image, to draw its overlay on."""
+
+import io
+from typing import NamedTuple
+
+from PIL import Image
+
+from simplot.errors import InputError
+from simplot.images.sources import ImageInput, Page, pages
+
+_LARGEST_FILE = 200_000  # bytes; programs keep tables by the thousand
+_LONGEST_SIDE = 1600
+
+
+class Backdrop(NamedTuple):
+    image: ImageInput
+    page: int | None = None
+    size: tuple[int, int] | None = None  # of the original, if this is a reduced copy
+
+    @classmethod
+    def of(cls, page: Page) -> "Backdrop":
+        """The path of a file, the bytes of a small image, or else a compressed copy."""
+        if page.path:
+            return cls(page.path, page.number)
+        if page.data and len(page.data) <= _LARGEST_FILE:
+            return cls(page.data)
+        image, copy = page.load(), io.BytesIO()
+        image.reduce(-(-max(image.size) // _LONGEST_SIDE)).save(copy, "JPEG", quality=85)
+        return cls(copy.getvalue(), size=image.size)
+
+    def load(self) -> tuple[Image.Image, tuple[int, int]]:
+        """The image, and the size in which its marks were measured."""
+        for page in pages(self.image):
+            if isinstance(page, Page) and page.number in (None, self.page):
+                image = page.load()
+                return image, self.size or image.size
+            if isinstance(page, InputError) and page.page in (None, self.page):
+                raise page
+        raise InputError("the image does not have this table's page")

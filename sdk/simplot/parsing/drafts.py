@@ -1,0 +1,45 @@
+"""Drafts the model's output from a table that was measured."""
+
+from collections.abc import Sequence
+
+from simplot.engine.drafts import NgramDrafter
+from simplot.models.vocabulary import Vocabulary
+from simplot.table import Cell, Table
+
+_CONTEXTS = (48, 24, 12, 6)  # characters of the output that are looked for, the surest first
+_ROW_BREAK = " <0x0A> "
+
+
+class TableDrafter:
+    """Continues the text of the table from where the output has reached, if it is to be found."""
+
+    def __init__(self, table: Table, vocabulary: Vocabulary) -> None:
+        self._vocabulary, self._fallback = vocabulary, NgramDrafter(vocabulary.piece)
+        unit = "%" if table.unit == "%" else ""
+        lines = [
+            " | ".join([str(label), *(_value(v, unit) for v in values)])
+            for label, *values in table.rows
+        ]
+        header = " | ".join(table.columns)
+        # The model often writes the rows of a time series from the last.
+        self._text = _ROW_BREAK.join(
+            [f"TITLE | {table.title or ''}", header, *lines, *lines[-2::-1]]
+        )
+
+    def propose(self, tokens: Sequence[int], limit: int) -> list[int]:
+        written = "".join(map(self._vocabulary.piece, tokens[-_CONTEXTS[0] :]))
+        for length in _CONTEXTS:
+            context = written[-length:]
+            places = self._text.count(context) if len(context) == length else 0
+            if 0 < places <= 2:
+                start = self._text.find(context) + length
+                ahead = self._text[start : start + 8 * limit]
+                if places == 2 and length < _CONTEXTS[1]:  # it is not yet clear which row is next
+                    ahead = "".join(ahead.partition(_ROW_BREAK)[:2]).rstrip()
+                if draft := self._vocabulary.spell(ahead)[:limit]:
+                    return draft
+        return self._fallback.propose(tokens, limit)
+
+
+def _value(value: Cell, unit: str) -> str:
+    return "nan" if value is None else f"{value}{unit}"

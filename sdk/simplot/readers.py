@@ -1,0 +1,108 @@
+"""From a page to its table: by measuring, by the model, or by each where it is best."""
+
+import threading
+import time
+from concurrent.futures import Future
+from dataclasses import replace
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from PIL import Image
+
+from simplot.backends.plans import Plan
+from simplot.errors import ClosedError, ExtractionError
+from simplot.forking import lock_that_delays_forks
+from simplot.futures import settle, then
+from simplot.images.sources import Page
+from simplot.pipeline import Pipeline
+from simplot.settings import Settings
+from simplot.table import Table
+from simplot.workers import worker_count
+
+if TYPE_CHECKING:
+    from simplot.geometry.reader import GeometryReader
+
+LOADING = lock_that_delays_forks()  # a child would wait for ever on half-imported modules
+
+
+class Readers:
+    """Loads each reader when a chart first needs it. Any thread may submit."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._lock, self._closed = threading.RLock(), False
+        self._model: Pipeline | None = None
+        self._geometry: GeometryReader | None = None
+
+    @property
+    def model(self) -> Pipeline:
+        return self._model or self._load_model()
+
+    @property
+    def geometry(self) -> "GeometryReader":
+        return self._geometry or self._load_geometry()
+
+    @property
+    def plan(self) -> Plan:
+        """Loads all that the settings may need."""
+        measuring = self._settings.measures and self.geometry.plan
+        return measuring if measuring and self._settings.reader == "geometry" else self.model.plan
+
+    @property
+    def slots(self) -> int:
+        measuring = worker_count() if self._settings.measures else 0
+        return max(self._model.slots if self._model else 1, measuring)
+
+    def submit(self, page: Page, settings: Settings | None = None) -> Future[Table]:
+        """Decode and measure the page on this thread, and queue it if it needs the model."""
+        settings, started = settings or self._settings, time.perf_counter()
+        image = page.load()
+        timings = {"load": time.perf_counter() - started}
+        if settings.measures:
+            table = self._measure(image, settings, timings)
+        else:
+            table = self.model.submit(image, settings)
+        return then(
+            table, lambda done: replace(done.result(), timings=timings | done.result().timings)
+        )
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            model, self._model, self._geometry = self._model, None, None
+        if model:
+            model.close()
+
+    def _load_model(self) -> Pipeline:
+        with self._lock, LOADING:
+            if self._closed:
+                raise ClosedError
+            self._model = self._model or Pipeline(self._settings)
+            return self._model
+
+    def _load_geometry(self) -> "GeometryReader":
+        """OpenCV and SciPy are slow to import, and the model alone needs neither."""
+        with self._lock, LOADING:
+            if self._closed:
+                raise ClosedError
+            import_module("simplot.checking.merging")
+            from simplot.geometry.reader import GeometryReader
+
+            self._geometry = self._geometry or GeometryReader(self._settings)
+            return self._geometry
+
+    def _measure(
+        self, image: Image.Image, settings: Settings, timings: dict[str, float]
+    ) -> Future[Table]:
+        reader = self.geometry
+        from simplot.checking.measured import measured_table
+        from simplot.checking.merging import is_final, merged
+
+        survey = reader.read(image, timings)
+        reading = survey.reading
+        if reading and (settings.reader == "geometry" or is_final(reading)):
+            return settle(Future(), measured_table(reading))
+        if settings.reader == "geometry":
+            raise ExtractionError('the chart could not be measured; try reader="auto"')
+        draft = measured_table(reading) if reading else None
+        return then(self.model.submit(image, settings, draft), lambda done: merged(done, survey))

@@ -1,0 +1,278 @@
+"""The geometry reader, with its real networks, on whole charts."""
+
+import io
+import json
+import pickle
+
+import matplotlib.cbook
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+from PIL import Image, ImageDraw, ImageFont
+
+import gallery
+from simplot import (
+    ExtractionError,
+    ExtractionTimeoutError,
+    InputError,
+    NotAChartError,
+    Simplot,
+    Table,
+    UsageError,
+)
+from simplot.images.header import FONT
+
+
+@pytest.fixture(scope="module")
+def reader(tmp_path_factory):
+    """It could not load a model if it tried."""
+    with Simplot(
+        reader="geometry", offline=True, cache_dir=tmp_path_factory.mktemp("none")
+    ) as client:
+        yield client
+
+
+def drawn(draw, size=(7, 4.5)):
+    figure = Figure(size, dpi=100, layout="constrained")
+    draw(figure.add_subplot())
+    return gallery.rendered(figure)
+
+
+def saved(image, format, **options):
+    file = io.BytesIO()
+    image.convert("RGB").save(file, format, **options)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("kind", gallery.KINDS)
+def test_each_kind_of_chart_is_read(reader, kind):
+    chart = gallery.chart(kind)
+    assert gallery.mistakes(reader.extract(chart.image), chart) == []
+
+
+def test_the_example_is_verified(reader, example_chart):
+    table = reader.extract(example_chart)
+    assert (table.columns, table.rows[-1]) == (["Year", "Online", "Stores"], ["2025", 104, 74])
+    assert (table.verified, table.warnings, table.raw) == (True, [], None)
+    assert set(table.timings) == {"load", "detect", "ocr", "measure"}
+
+
+@pytest.mark.parametrize(
+    "worn",
+    [
+        lambda image: saved(image, "JPEG", quality=45),
+        lambda image: image.convert("L"),
+        lambda image: image.resize((image.width * 6, image.height * 6), Image.Resampling.LANCZOS),
+        lambda image: image.resize((500, 320), Image.Resampling.LANCZOS),
+    ],
+    ids=["jpeg", "grey", "large", "small"],
+)
+def test_a_worn_image_gives_the_same_values(reader, worn):
+    chart = gallery.chart("unprinted_bars")
+    assert gallery.mistakes(reader.extract(worn(chart.image)), chart) == []
+
+
+def test_a_transparent_chart(reader):
+    figure = Figure((7, 4.5), dpi=100)
+    truth = gallery.simple(figure.add_subplot(), gallery.FRUIT, [31, 77, 52, 18, 64])
+    image = gallery.rendered(figure, transparent=True)
+    assert gallery.mistakes(reader.extract(image), gallery.Chart(image, *truth)) == []
+
+
+def test_a_printed_value_beats_a_measured_one_and_a_measured_one_has_few_digits(reader):
+    def draw(axes):
+        bars = axes.bar(gallery.FRUIT[:4], [4123.57, 2718.28, 1414.21, 3141.59])
+        axes.bar_label(bars, ["4123.57", "", "1414.21", ""], padding=3)
+
+    values = [value for _, value in reader.extract(drawn(draw)).rows]
+    assert values[::2] == [4123.57, 1414.21]
+    assert values[1::2] == pytest.approx([2718, 3142], abs=25)
+    assert [value % 10 for value in values[1::2]] == [0, 0]
+
+
+def test_a_label_that_is_rounded_more_coarsely_than_the_axis_does_not_replace_the_value(reader):
+    values = [0.62, 0.85, 0.74, 1.38]
+    table = reader.extract(
+        drawn(lambda a: a.bar_label(a.bar(gallery.FRUIT[:4], values), fmt="%.0f"))
+    )
+    assert [value for _, value in table.rows] == pytest.approx(values, abs=0.02)
+
+
+def test_one_wrong_tick_does_no_harm(reader):
+    def draw(axes):
+        axes.bar(gallery.FRUIT[:3], [25, 65, 45])
+        axes.set_yticks(range(0, 80, 10), ["0", "10", "20", "80", "40", "50", "60", "70"])
+
+    assert [value for _, value in reader.extract(drawn(draw)).rows] == pytest.approx(
+        [25, 65, 45], abs=0.5
+    )
+
+
+def lying_label(axes):
+    axes.bar_label(axes.bar(gallery.FRUIT[:4], [20, 50, 35, 60]), ["20", "50", "85", "60"])
+
+
+def broken_axis(axes):
+    axes.bar(gallery.FRUIT[:4], [20, 35, 15, 68])
+    axes.set_yticks(range(0, 80, 10), ["0", "10", "20", "30", "40", "50", "60", "900"])
+
+
+def floating_bars(axes):
+    axes.bar(gallery.FRUIT[:4], [50, 20, 15, 85], bottom=[0, 50, 70, 0])
+
+
+def stacked_areas(axes):
+    axes.stackplot(gallery.YEARS, [3, 4, 6, 5, 7, 8, 6, 9], [2, 3, 2, 4, 3, 5, 4, 4])
+
+
+def boxes(axes):
+    axes.boxplot(np.random.default_rng(0).normal(50, 10, (40, 4)), patch_artist=True)
+
+
+def unnamed_series(axes):
+    for shift, values in (-0.2, [30, 50, 40]), (0.2, [45, 25, 60]):
+        axes.bar(np.arange(3) + shift, values, 0.4)
+    axes.set_xticks(range(3), gallery.FRUIT[:3])
+
+
+def two_panels(axes):
+    axes.remove()
+    for panel, scale in zip(axes.figure.subplots(1, 2), (1, 70), strict=True):
+        panel.bar(gallery.FRUIT[:3], np.multiply([23, 45, 12], scale))
+
+
+def points_between_date_ticks(axes):
+    days = np.datetime64("2023-01-04") + 14 * np.arange(7)
+    axes.plot(days, [5, 9, 7, 3, 8, 6, 4], "o-")
+    axes.tick_params("x", labelsize=8)
+
+
+def unsigned_labels_on_negative_bars(axes):
+    axes.bar_label(axes.bar(gallery.FRUIT[:4], [12, -8, 15, -5]), ["12%", "8%", "15%", "5%"])
+    axes.set_yticks([])
+
+
+def radar(axes):
+    axes.remove()
+    polar = axes.figure.add_subplot(projection="polar", title="Taste")
+    turns = np.linspace(0, 2 * np.pi, 6)
+    polar.plot(turns, [23, 45, 12, 67, 34, 23], "o-")
+    polar.set_xticks(turns[:-1], gallery.FRUIT)
+
+
+def overlapping_points(axes):
+    axes.scatter([1, 2, 3, 3.03, 4, 5, 6, 7], [3, 7, 5, 5.04, 9, 2, 6, 4], s=90)
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lying_label,
+        broken_axis,
+        floating_bars,
+        stacked_areas,
+        boxes,
+        unnamed_series,
+        overlapping_points,
+        two_panels,
+        points_between_date_ticks,
+        unsigned_labels_on_negative_bars,
+        radar,
+    ],
+)
+def test_what_is_not_accounted_for_is_never_verified(reader, draw):
+    (result,) = reader.extract_many([drawn(draw)], on_error="return")
+    assert isinstance(result, ExtractionError) or (result.warnings and not result.verified)
+
+
+def test_a_label_that_disagrees_is_named_and_not_believed(reader):
+    table = reader.extract(drawn(lying_label))
+    assert table.rows[2][1] == pytest.approx(35, abs=0.5)
+    assert table.warnings == ['Some printed values disagree with their marks: "85".']
+
+
+def page_of(lines):
+    image = Image.new("RGB", (800, 600), "white")
+    pen, font = ImageDraw.Draw(image), ImageFont.truetype(FONT, 17)
+    for row, cells in enumerate(lines):
+        for column, cell in enumerate(cells):
+            pen.text((40 + 190 * column, 30 + 30 * row), cell, "black", font)
+    return image
+
+
+@pytest.mark.parametrize(
+    "image",
+    [
+        lambda: matplotlib.cbook.get_sample_data("grace_hopper.jpg", asfileobj=False),
+        lambda: matplotlib.cbook.get_sample_data("Minduka_Present_Blue_Pack.png", asfileobj=False),
+        lambda: page_of(
+            [f"In {1990 + n} the mill ground {n * 7} tons, and sold most of it."] for n in range(18)
+        ),
+        lambda: page_of([str(2000 + n), f"{n * n}.5", f"{90 - 3 * n}%"] for n in range(15)),
+        lambda: np.random.default_rng(0).integers(0, 255, (300, 400, 3), np.uint8),
+    ],
+    ids=["photo", "logo", "prose", "table", "noise"],
+)
+def test_what_is_not_a_chart_is_refused_without_the_model(image, tmp_path):
+    with Simplot(offline=True, cache_dir=tmp_path) as client, pytest.raises(NotAChartError):
+        client.extract(image())
+
+
+def test_a_verified_chart_needs_no_model_by_default(example_chart, tmp_path):
+    assert Simplot(offline=True, cache_dir=tmp_path).extract(example_chart).verified
+
+
+def test_a_batch_equals_single_calls_and_survives_a_photo(reader):
+    images = [gallery.chart(kind).image for kind in ("pie", "scatter", "stacked_bars")]
+    photo = matplotlib.cbook.get_sample_data("grace_hopper.jpg", asfileobj=False)
+    first, refused, *rest = reader.extract_many([images[0], photo, *images[1:]], on_error="return")
+    assert isinstance(refused, NotAChartError)
+    assert [t.rows for t in (first, *rest)] == [reader.extract(image).rows for image in images]
+
+
+def test_a_timeout_counts_measuring(reader, example_chart):
+    with pytest.raises(ExtractionTimeoutError):
+        reader.extract(example_chart, timeout=1e-4)
+
+
+def test_exact_and_geometry_exclude_each_other():
+    with pytest.raises(UsageError, match="model alone"):
+        Simplot(reader="geometry", exact=True)
+
+
+def test_marks_are_in_the_pixels_of_the_callers_image(reader):
+    image = gallery.chart("unprinted_bars").image.convert("RGB")
+    large = image.resize((image.width * 4, image.height * 4))
+    table = reader.extract(large)
+    bars = [mark for mark in table.marks if mark.column == 1]
+    assert [mark.row for mark in bars] == [0, 1, 2, 3, 4]
+    for _, _, left, top, right, _ in bars:
+        inside, above = (large.getpixel(((left + right) // 2, top + step)) for step in (14, -14))
+        assert min(above) > 180 > min(inside)
+
+
+@pytest.mark.parametrize(
+    "form", [str, lambda path: path.read_bytes(), lambda path: np.asarray(Image.open(path))]
+)
+def test_the_overlay_outlines_each_mark_whatever_the_input(reader, example_chart, form):
+    table = pickle.loads(pickle.dumps(reader.extract(form(example_chart))))
+    overlay = table.overlay()
+    scale = overlay.width / Image.open(example_chart).width
+    for _, _, left, _, _, bottom in (mark for mark in table.marks if mark.column == 1):
+        assert overlay.getpixel((int(left * scale) + 1, int(bottom * scale) - 5)) == (215, 25, 28)
+
+
+def test_a_table_from_json_is_drawn_on_the_image_that_it_is_given(reader, example_chart):
+    table = reader.extract(example_chart)
+    stored = Table.from_json(table.to_json())
+    assert stored == table
+    assert stored.overlay(example_chart) == table.overlay()
+    with pytest.raises(UsageError, match="pass it"):
+        stored.overlay()
+    with pytest.raises(InputError, match="cannot be read"):
+        stored.overlay("missing.png")
+
+
+def test_json_from_before_marks_still_opens():
+    line = json.dumps({"columns": ["Year", "Sales"], "rows": [["2020", 3]], "box": None})
+    assert Table.from_json(line) == Table(["Year", "Sales"], [["2020", 3]])

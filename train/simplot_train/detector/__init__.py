@@ -1,0 +1,1 @@
+"""Trains the geometry reader's detector on charts that it draws itself."""

@@ -195,7 +195,7 @@ def accents(axes, random):
 
 @kind
 def labels_like_markup(axes, random):
-    return simple(axes, ["=A1+B2", "<i>Q&A</i>", "0042", "in | out"], some(random, 4), str)
+    return simple(axes, ["=A1+B2", "<em>Q&A</em>", "0042", "@home"], some(random, 4), str)
 
 
 @kind

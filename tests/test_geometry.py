@@ -136,8 +136,9 @@ def unnamed_series(axes):
 
 
 def two_panels(axes):
-    axes.remove()
-    for panel, scale in zip(axes.figure.subplots(1, 2), (1, 70), strict=True):
+    figure = axes.figure
+    figure.clear()
+    for panel, scale in zip(figure.subplots(1, 2), (1, 70), strict=True):
         panel.bar(gallery.FRUIT[:3], np.multiply([23, 45, 12], scale))
 
 
@@ -153,8 +154,9 @@ def unsigned_labels_on_negative_bars(axes):
 
 
 def radar(axes):
-    axes.remove()
-    polar = axes.figure.add_subplot(projection="polar", title="Taste")
+    figure = axes.figure
+    figure.clear()
+    polar = figure.add_subplot(projection="polar", title="Taste")
     turns = np.linspace(0, 2 * np.pi, 6)
     polar.plot(turns, [23, 45, 12, 67, 34, 23], "o-")
     polar.set_xticks(turns[:-1], gallery.FRUIT)

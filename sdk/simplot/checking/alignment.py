@@ -14,7 +14,7 @@ from simplot.geometry.reading import Reading
 from simplot.table import Table
 
 SAME_TEXT = 0.8  # the likeness from which two strings are one label, misspelt
-_ESTIMATE_ERROR = 0.06  # of the largest value; the model's guess at an unprinted one is this near
+ESTIMATE_ERROR = 0.06  # of the largest value; the model's guess at an unprinted one is this near
 
 
 class Alignment(NamedTuple):
@@ -48,7 +48,7 @@ def _aligned(table: Table, reading: Reading) -> tuple[float, Alignment]:
     measured = np.array(
         [[d.cell if d else math.nan for d in s.data] for s in reading.series], float
     ).T
-    tolerance = _ESTIMATE_ERROR * np.nanmax(np.abs(measured))
+    tolerance = ESTIMATE_ERROR * np.nanmax(np.abs(measured))
 
     def near(a: np.ndarray, b: np.ndarray) -> np.ndarray:
         return np.asarray(np.nan_to_num(1 - np.abs(a - b) / (tolerance + 1e-300)).clip(0))

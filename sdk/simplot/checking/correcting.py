@@ -2,38 +2,32 @@
 
 from dataclasses import replace
 
-from simplot.checking.alignment import Alignment
+from simplot.checking.alignment import ESTIMATE_ERROR, Alignment
 from simplot.checking.labels import is_printed
 from simplot.checking.measured import mark
-from simplot.geometry.reading import Survey
+from simplot.geometry.reading import Datum, Reading, Survey
 from simplot.parsing.problems import Problems, quote
 from simplot.table import Cell, Table
 
 
 def corrected(alignment: Alignment, survey: Survey, problems: Problems) -> Table:
-    """For a chart whose values are printed: one that is not among them is in doubt."""
     reading, written = survey.reading, alignment.table
     assert reading
-    numbers = set(map(abs, survey.numbers))
+    numbers, texts = set(map(abs, survey.numbers)), survey.labels + survey.lines
     rows: list[list[Cell]] = []
     marks = []
     for index, (label, *values) in enumerate(written.rows):
         place, name = alignment.rows.get(index), quote(str(label))
-        on_chart = any(isinstance(value, int | float) and abs(value) in numbers for value in values)
-        if (
-            place is None
-            and not on_chart
-            and not is_printed(str(label), survey.labels + survey.lines)
-        ):
+        printed = [isinstance(value, int | float) and abs(value) in numbers for value in values]
+        if place is None and not any(printed) and not is_printed(str(label), texts):
             problems.add("Rows that are not on the chart were removed", name)
             continue
         for column, value in enumerate(values):
-            series = alignment.columns.get(column)
-            datum = None if place is None or series is None else reading.series[series].data[place]
-            is_known = isinstance(value, int | float) and abs(value) in numbers
-            if datum and datum.printed and (not is_known or value == -datum.cell):
-                values[column] = datum.cell
-            if datum and datum.printed and values[column] == datum.cell:
+            series, datum = alignment.columns.get(column), None
+            if place is not None:
+                datum = _mark_of(value, printed[column], reading, place, series)
+            if datum:
+                values[column] = value if printed[column] and not datum.printed else datum.cell
                 marks.append(mark(reading, len(rows), column + 1, datum.mark))
             elif value is not None:
                 problems.add("Some values could not be matched to a mark", name)
@@ -46,3 +40,23 @@ def corrected(alignment: Alignment, survey: Survey, problems: Problems) -> Table
         warnings=[*written.warnings, *problems.warnings()],
         marks=marks,
     )
+
+
+def _mark_of(
+    value: Cell, is_printed: bool, reading: Reading, row: int, series: int | None
+) -> Datum | None:
+    """That in the cell's place, if its label bears it out. Else one in the row of near value."""
+    own = None if series is None else reading.series[series].data[row]
+    if own and own.printed and (not is_printed or value in (own.cell, -own.cell)):
+        return own
+    if not isinstance(value, int | float):
+        return None
+    reach = ESTIMATE_ERROR * max(abs(datum.value) for datum in reading.data)
+    data = [datum for other in reading.series if (datum := other.data[row])]
+    near = [
+        datum
+        for datum in data
+        if abs(datum.value - value) < reach
+        and not (is_printed and datum.printed and datum.cell != value)
+    ]
+    return own if own in near else min(near, key=lambda d: abs(d.value - value), default=None)

@@ -43,13 +43,14 @@ def _can_join(a: list[Cell], b: list[Cell]) -> bool:
 
 
 def _snapped(names: list[str], printed: list[str]) -> list[str]:
-    """Never gives two names one text."""
+    """Never gives two names one text. The model knows better where words end."""
     snapped = list(names)
     for index, scores in enumerate(likeness(names, printed)):
         nearest = printed[scores.argmax()]
         if (
             scores.max() >= SAME_TEXT + 0.05
             and names[index] not in printed
+            and names[index].replace(" ", "") != nearest.replace(" ", "")
             and nearest not in snapped
         ):
             snapped[index] = nearest

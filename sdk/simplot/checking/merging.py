@@ -3,16 +3,17 @@
 from concurrent.futures import Future
 from dataclasses import replace
 
-from simplot.checking.alignment import align
+from simplot.checking.alignment import Alignment, align
 from simplot.checking.completing import completed
 from simplot.checking.correcting import corrected
 from simplot.checking.labels import with_printed_labels
 from simplot.checking.measured import measured_table
 from simplot.errors import ExtractionError
-from simplot.geometry.reading import Reading, Survey
+from simplot.geometry.reading import Doubt, Reading, Survey
 from simplot.parsing.problems import Problems
 from simplot.table import Table
 
+_OUT_OF_PLACE = {Doubt.FLOATING, Doubt.MISALIGNED}
 _UNCHECKED = "The values could not be measured, so they are the model's and are unchecked."
 
 
@@ -37,10 +38,21 @@ def checked(written: Table, survey: Survey) -> Table:
     if reading is None:
         return replace(table, warnings=[_UNCHECKED, *table.warnings, *problems.warnings()])
     alignment = align(table, reading)
-    measured = measured_table(reading)
-    if _printed_in(table, survey) > _printed_in(measured, survey) + len(survey.numbers) / 5:
+    lead = _printed_in(table, survey) - _printed_in(measured_table(reading), survey)
+    has_more_printed = lead > len(survey.numbers) / 5
+    if has_more_printed or (
+        lead >= 0 and alignment.agreement > 0.5 and _is_jumbled(reading, alignment)
+    ):
         return corrected(alignment, survey, problems)
     return replace(completed(alignment, survey), raw=written.raw, timings=written.timings)
+
+
+def _is_jumbled(reading: Reading, alignment: Alignment) -> bool:
+    """Whether its marks may be right and yet stand in the wrong rows or series."""
+    extra_series = len(reading.series) >= len(alignment.table.columns)
+    return bool(_OUT_OF_PLACE & set(reading.doubts)) or (
+        Doubt.SERIES in reading.doubts and extra_series
+    )
 
 
 def _printed_in(table: Table, survey: Survey) -> int:

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, product
 from statistics import median
 
 import numpy as np
@@ -22,7 +22,7 @@ _LABEL_SLACK = 0.45  # text heights between a label's centre and where the fit p
 _MOST_PROPOSERS = 16  # ticks whose pairs propose a scale
 _POWER = re.compile(r"10[\^⁻⁰¹²³⁴-⁹]")
 _MOST_SEEDS = 100
-_PERCENT = re.compile(r"(?<=\d)(%|96|9)$")  # a small percent sign is read as these digits
+_PERCENT = re.compile(r"(?<=\d)(%6?|96|9)$")  # a small percent sign is read as these digits
 _RULE_SLACK = 0.9  # pixels; renderers round a rule to the nearest whole one
 
 
@@ -68,6 +68,10 @@ class Axis:
         """Where marks may lie: up to a step past the last label."""
         strays = (text.centre[self.direction] for text in self.strays)
         return Span.of([*self.places, *strays]).grown(1.3 * self.step)
+
+    @property
+    def is_reversed(self) -> bool:
+        return (self.slope > 0) == (self.direction == Y)
 
     @property
     def is_round(self) -> bool:
@@ -154,24 +158,20 @@ def _is_evidently_one(axis: Axis, scene: Scene) -> bool:
 
 
 def _multiplied(axis: Axis, scene: Scene) -> Axis:
-    """Plotting programs print a common factor or offset once, past the end of the axis."""
-    last = max(
-        axis.ticks, key=lambda text: text.centre[X] if axis.direction == X else -text.centre[Y]
-    )
+    """Plotting programs print a common factor or offset once, at the end of the axis."""
+    along, across = axis.direction, 1 - axis.direction
+    last = max(axis.ticks, key=lambda text: text.centre[X] if along == X else -text.centre[Y])
+    if axis.logarithmic or "e" in last.string:
+        return axis
     for text in scene.texts:
-        beside = text.box[1 - axis.direction].gap(last.box[1 - axis.direction]) < 3 * text.height
-        past = text.box[axis.direction].gap(last.box[axis.direction]) < 1.2 * axis.step
-        if (
-            beside
-            and past
-            and text not in axis.ticks
-            and not axis.logarithmic
-            and (scale := common_factor(text.string))
-        ):
-            factor, offset = scale
-            slope, intercept = axis.slope * factor, axis.intercept * factor + offset
-            strays = tuple(stray for stray in axis.strays if stray is not text)
-            return replace(axis, slope=slope, intercept=intercept, strays=strays, factor=text)
+        beside = text.box[across].gap(last.box[across]) < 3 * text.height
+        near = beside and text.box[along].gap(last.box[along]) < 1.2 * axis.step
+        if near and text not in axis.ticks and (scale := common_factor(text.string)):
+            slope, intercept = axis.slope * scale[0], axis.intercept * scale[0] + scale[1]
+            # An offset is only used where it dwarfs the ticks. A smaller one is a mark's label.
+            if not 0 < abs(scale[1]) < 20 * abs(slope) * axis.span.length:
+                strays = tuple(stray for stray in axis.strays if stray is not text)
+                return replace(axis, slope=slope, intercept=intercept, strays=strays, factor=text)
     return axis
 
 
@@ -179,16 +179,17 @@ def _fits(band: list[Text], others: list[Text], direction: int, scene: Scene) ->
     """The best for each way to place the labels."""
     texts = band + [text for text in others if figure(text.string)]
     strings = [with_exponent(text, scene.picture) for text in texts]
+    on_the_right = direction == Y and band[0].centre[X] > scene.picture.box.x.middle
     in_powers = all(_POWER.match(string) for string in strings[: len(band)])
     slack = _LABEL_SLACK * median(text.height for text in band)
     for places in anchors(texts, direction):
         options = [
             axis
-            for mark, numbers in _readings(strings, len(band))
+            for mark, numbers in _readings(strings, len(band), on_the_right)
             for logarithmic in (in_powers, not in_powers)  # two ticks fit either
             if (axis := _consensus(texts, places, numbers, logarithmic, slack, direction, mark))
         ]
-        best = max(options, key=lambda axis: len(axis.ticks), default=None)
+        best = max(options, key=lambda axis: (len(axis.ticks), not axis.is_reversed), default=None)
         if best is not None:
             strays = tuple(text for text in band if text not in best.ticks)
             axis = replace(best, strays=strays)
@@ -197,15 +198,25 @@ def _fits(band: list[Text], others: list[Text], direction: int, scene: Scene) ->
                 yield axis
 
 
-def _readings(strings: list[str], count: int) -> Iterator[tuple[str, list[Number | None]]]:
+def _readings(
+    strings: list[str], count: int, tick_marks_first: bool
+) -> Iterator[tuple[str, list[Number | None]]]:
     """The likeliest first: `1,500` may be either number, and the `m` of `2m` a unit or millions."""
     usual = decimal_mark(strings) or ("," if _dots_mark_thousands(strings[:count]) else ".")
+    percents = [_PERCENT.sub("%", string) for string in strings]
+    spellings = (
+        [strings, percents] if any("%" in string for string in strings[:count]) else [strings]
+    )
+    if all(_PERCENT.search(string) for string in strings[:count]):
+        spellings = [percents, strings]
     seen = []
-    for mark in usual, ".,".replace(usual, ""):
-        numbers = [figure(string, mark) for string in strings]
+    for mark, spelling in product([usual, ".,".replace(usual, "")], spellings):
+        numbers = [figure(string, mark) for string in spelling]
         options = [numbers, [number and (magnified(number) or number) for number in numbers]]
-        if all(_PERCENT.search(string) for string in strings[:count]):
-            options.insert(0, [figure(_PERCENT.sub("%", string), mark) for string in strings])
+        negative = [number.value < 0 for number in numbers[:count] if number and number.value]
+        # OCR may miss a minus, or take the tick mark before a label for one.
+        for sign in (-1, 1)[: 1 + tick_marks_first] if sum(negative) > 1 else ():
+            options.append([n and n._replace(value=sign * abs(n.value)) for n in numbers])
         for option in options:
             if option not in seen:
                 seen.append(option)
@@ -297,6 +308,8 @@ def _on_rules(axis: Axis, rules: Floats, height: float, grain: float) -> tuple[A
         fitted = (levels - intercept) / slope
         misses = np.abs(fitted - found) * present
         if misses.max() <= _RULE_SLACK * grain:
+            if np.ptp(fitted - places) > 2 * grain + 0.1 * height:  # the grid of another axis
+                return None
             moved = replace(
                 axis, slope=slope, intercept=intercept, places=(*fitted.tolist(),), ruled=True
             )

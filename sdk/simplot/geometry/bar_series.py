@@ -8,6 +8,7 @@ from scipy.optimize import linear_sum_assignment
 from simplot.geometry.chart import Chart
 from simplot.geometry.legend import Entry
 from simplot.geometry.picture import SAME_COLOUR, Floats, distance
+from simplot.geometry.shapes import Box, Span
 from simplot.geometry.stacks import Bar, look_of
 
 _OUT_OF_ORDER = 6.0  # the distance in colour that one place in the order is worth
@@ -23,7 +24,9 @@ class BarSeries(NamedTuple):
 def bar_series(chart: Chart, direction: int, rows: list[list[Bar]]) -> BarSeries:
     """Each row's bars come in the order in which they are drawn."""
     fullest = max(map(len, rows))
-    keyed = [entry for entry in chart.legend if entry.swatch]
+    keyed = [
+        entry for entry in chart.legend if entry.swatch and not _is_a_line(chart, entry.swatch)
+    ]
     keys = np.array([look_of(chart.picture, e.swatch) for e in keyed if e.swatch]).reshape(-1, 7)
     if fullest == 1:  # colours may differ, but they do not make a second column
         looks = np.median([row[0].look for row in rows if row], axis=0)[None]
@@ -69,6 +72,16 @@ def bar_series(chart: Chart, direction: int, rows: list[list[Bar]]) -> BarSeries
         looks, table = np.vstack([looks, keys[key]]), [[*row, None] for row in table]
     names += [""] * (len(columns) - len(names))
     return BarSeries(names, looks[columns], [[row[c] for c in columns] for row in table], sure)
+
+
+def _is_a_line(chart: Chart, swatch: Box) -> bool:
+    """A line's swatch has no ink along its top, where a bar's has its fill or its outline."""
+    if swatch.x.length < 1.5 * swatch.y.length:
+        return False
+    top = chart.picture.patch(
+        Box(swatch.x.grown(-1), Span(swatch.y.low - 2, swatch.y.low + swatch.y.length / 4))
+    )
+    return bool(np.median(distance(top, chart.picture.paper).max(axis=0)) < SAME_COLOUR / 2)
 
 
 def _usual_looks(rows: list[list[Bar]], fullest: int) -> Floats:

@@ -4,7 +4,7 @@ from functools import cached_property
 
 from simplot.geometry.axes import Axis, find_axes, tick_bands
 from simplot.geometry.figures import figures_in
-from simplot.geometry.labels import joined, paragraphs
+from simplot.geometry.labels import continues, joined, paragraphs
 from simplot.geometry.legend import Entry, find_legend
 from simplot.geometry.maps import Role
 from simplot.geometry.reading import Datum
@@ -42,10 +42,12 @@ class Chart:
     def sure_texts(self) -> list[Text]:
         """A marker is now and then taken for a letter, and a row of them for a word."""
         ticks = {text for axes in self.axes for axis in axes for text in axis.ticks}
+        titles = Role.TITLE, Role.AXIS_TITLE
         return [
             text
             for text in self.scene.texts
-            if text in ticks or (len(set(text.string)) > 1 and text.confidence > 0.5)
+            if text in ticks
+            or (len(set(text.string)) > 1 and (text.confidence > 0.5 or text.role in titles))
         ]
 
     @cached_property
@@ -63,7 +65,7 @@ class Chart:
         along = along.grown(1.2 * along.length / (len(band) - 1))
         taken = {text for axis in self.axes[1 - direction] for text in axis.ticks}
         taken |= {text for entry in self.legend if entry.swatch for text in entry.texts}
-        return band + [
+        band += [
             text
             for text in self.scene.with_role(Role.X_TICK, Role.Y_TICK, Role.LEGEND, Role.VALUE)
             if text not in band
@@ -72,6 +74,20 @@ class Chart:
             and text.box[1 - direction].low > across.low - self.height / 2
             and text.box[1 - direction].high < across.high + self.height / 2
         ]
+        for text in (
+            sorted(self.scene.texts, key=lambda text: text.centre[Y]) if direction == X else ()
+        ):
+            # A wrapped line looks like the axis' title, but that is in the middle and further down.
+            in_the_middle = abs(text.centre[X] - along.middle) < 2 * self.height
+            pitch = 1.8 if in_the_middle else 2.1
+            if (
+                text not in band
+                and text not in taken
+                and any(continues(t, text, pitch) for t in band)
+            ):
+                band.append(text)
+                text.role = Role.X_TICK
+        return band
 
     def axis_title(self, direction: int, axis: Axis | None = None) -> str:
         """The one that runs in the direction, nearest to the axis."""

@@ -6,8 +6,9 @@ from simplot.geometry.maps import Role
 from simplot.geometry.shapes import Box, Text, X, Y
 from simplot.parsing.numbers import parse_number
 
-_WORD_GAP = 0.9  # text heights
-_CROWDED = Role.X_TICK, Role.VALUE  # separate labels of these kinds may stand as close as words
+_WORD_GAP = 0.7  # text heights
+# Separate labels of these kinds may stand as close as words. Values can be parted again later.
+_WIDEST_GAPS = {Role.X_TICK: -0.2, Role.LEGEND: -0.2, Role.VALUE: 0.15}
 
 
 def whole_lines(texts: list[Text]) -> list[Text]:
@@ -35,10 +36,9 @@ def _runs_on(a: Text, b: Text, direction: int) -> bool:
     if abs(a.centre[1 - direction] - b.centre[1 - direction]) > 0.3 * height:
         return False
     role = max(a, b, key=lambda text: text.width).role
-    reach = 0 if role in _CROWDED or role == Role.LEGEND else _WORD_GAP * height
+    reach = _WIDEST_GAPS.get(role, _WORD_GAP) * height
     return (
-        min(a.height, b.height) > 0.75 * height
-        and a.box[direction].gap(b.box[direction]) < reach - 0.2 * height
+        min(a.height, b.height) > 0.75 * height and a.box[direction].gap(b.box[direction]) < reach
     )
 
 

@@ -42,7 +42,11 @@ class LineReader:
             places = [row.place for row in option]
             traces = tracer.trace(places)
             attempts.append(
-                (tracer.misfit(places, traces) + self._markers_missed(places), option, traces)
+                (
+                    tracer.misfit(places, traces) + self._markers_missed(places, traces),
+                    option,
+                    traces,
+                )
             )
             if attempts[-1][0] < _STRAIGHT:
                 break
@@ -60,6 +64,9 @@ class LineReader:
             tracer.refined(places, trace, ink)
             for trace, ink in zip(traces, self._inks, strict=True)
         ]
+        if not self._keyed:  # smoothing may pass for a second colour of one line
+            kept = [i for i, t in enumerate(traces) if not any(_follows(t, o) for o in traces[:i])]
+            traces, self._inks = [traces[i] for i in kept], [self._inks[i] for i in kept]
         names = self._names(places, traces, reading)
         for number, (name, trace, ink) in enumerate(zip(names, traces, self._inks, strict=True)):
             axis = axis_of(chart, Y, name, ink, number + bool(rows), reading)
@@ -121,9 +128,15 @@ class LineReader:
         if len(marked) > 2:
             yield rows_at(marked, labels, axis)
 
-    def _markers_missed(self, places: list[float]) -> float:
-        missed = [np.abs(np.subtract(places, x)).min() > 4 for x, _ in self._markers]
-        return sum(missed) / len(missed) / 3 if sum(missed) > 1 else 0
+    def _markers_missed(self, places: list[float], traces: list[Trace]) -> float:
+        """A marker between two rows is a row, unless it is only where two lines cross."""
+        heights = np.array([[vertex.y if vertex else np.nan for vertex in t] for t in traces])
+        missed = sum(
+            sum(abs(np.interp(x, places, line) - y) < 5 for line in heights) < 2
+            for x, y in self._markers
+            if np.abs(np.subtract(places, x)).min() > 4
+        )
+        return float(missed / len(self._markers) / 3) if missed > 1 else 0
 
     def _names(self, places: list[float], traces: list[Trace], reading: Reading) -> list[str]:
         """A name with no swatch has its line's colour, or stands nearest to it."""
@@ -148,9 +161,13 @@ class LineReader:
                 costs[row, column] = min(gaps, default=1e3) / chart.height + 2 * unlike
         for row, column in zip(*linear_sum_assignment(costs), strict=True):
             names[column] = entries[row].name if costs[row, column] < 12 else ""
-        if (len(traces) > 1 and not all(names)) or (costs.min(axis=1, initial=12) < 6).sum() > len(
-            traces
-        ):
+        beside = self._strokes.box.x.grown(2 * chart.height)
+        lineless = any(
+            entry.name not in names and len(entry.name) > 2 and entry.box.x.gap(beside) < 0
+            for entry in entries
+            if any(names) and entry in chart.legend
+        )
+        if lineless or (len(traces) > 1 and not all(names)):
             reading.doubt(Doubt.SERIES)
         return names
 
@@ -167,6 +184,11 @@ class LineReader:
         read_labels(reading, self._chart.value_texts)
 
 
+def _follows(trace: Trace, other: Trace) -> bool:
+    together = [bool(b and abs(a.y - b.y) < 3) for a, b in zip(trace, other, strict=True) if a]
+    return sum(together) >= 0.9 * len(together)
+
+
 def _is_block(chart: Chart, swatch: Box) -> bool:
     """A bar's swatch, in a chart that has bars as well."""
     colour = np.median(chart.picture.patch(swatch), axis=(0, 1))
@@ -181,11 +203,12 @@ def _is_block(chart: Chart, swatch: Box) -> bool:
 
 def _are_on_their_labels(rows: list[Label], height: float) -> bool:
     """On an axis of dates, the points need not fall on the ticks."""
-    texts = [(row.texts[0], row.place) for row in rows if row.texts]
-    places = np.array([place for _, place in texts])
-    return not texts or any(
+    labelled = [row for row in rows if row.texts]
+    places = np.array([row.place for row in labelled])
+    centres = [Box.enclosing(text.box for text in row.texts).x.middle for row in labelled]
+    return not labelled or any(
         np.ptp(places - anchor) < 0.7 * height and abs(np.median(places - anchor)) < height
-        for anchor in anchors([text for text, _ in texts], X)
+        for anchor in [centres, *anchors([row.texts[0] for row in labelled], X)]
     )
 
 

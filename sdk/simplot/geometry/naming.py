@@ -8,9 +8,9 @@ from simplot.geometry.printed import common_unit
 from simplot.geometry.reading import Reading
 from simplot.geometry.shapes import Y
 
-_MAGNITUDE = re.compile(
-    r"(?:\bin |\()(?:[$€£] ?)?((?:thousand|million|billion|trillion)s?)\b", re.IGNORECASE
-)
+# Small type is spaced so unevenly that OCR may break a word.
+_WORDS = "|".join(" ?".join(word) for word in ("thousand", "million", "billion", "trillion"))
+_MAGNITUDE = re.compile(rf"(?:\bin ?|\()(?:[$€£] ?)?((?:{_WORDS})s?)\b", re.IGNORECASE)
 _BRACKETED = re.compile(r"[(\[](?:in )?([^\s()\[\]=]{1,12})[)\]]$")
 
 
@@ -24,14 +24,18 @@ def name(reading: Reading, chart: Chart) -> None:
         notes = [text.string for text in chart.scene.with_role(Role.NOTE)]
         reading.unit = _unit(unit, titles[0], [chart.title or "", *notes])
     for number, (series, title) in enumerate(zip(reading.series, titles, strict=True), 1):
-        series.named = bool(series.name or (title and len(set(axes)) == len(axes)))
-        if len(set(axes)) == len(axes):
-            is_share = reading.kind == "pie" and reading.unit == "%"
-            series.name = (
-                series.name or title or ("Share of total" if is_share else chart.title or "Value")
-            )
-        series.name = series.name or f"Series {number}"
+        has_own_axis = len(set(axes)) == len(axes)
+        series.name = series.name or (title if has_own_axis else "")
+        series.named = bool(series.name)
+        series.name = series.name or (_stand_in(reading) if len(axes) == 1 else f"Series {number}")
     reading.heading = reading.heading or ("x" if reading.xs is not None else "Label")
+
+
+def _stand_in(reading: Reading) -> str:
+    """The name of a lone series that has none. The chart's title does for an axis' own."""
+    if reading.title:
+        return reading.title if reading.series[0].axis else "Value"
+    return "Share of total" if reading.kind == "pie" and reading.unit == "%" else "Value"
 
 
 def _unit(printed: str | None, axis_title: str, elsewhere: list[str]) -> str | None:
@@ -39,6 +43,6 @@ def _unit(printed: str | None, axis_title: str, elsewhere: list[str]) -> str | N
     if printed != "%":
         for string in axis_title, *elsewhere:
             if magnitude := _MAGNITUDE.search(string):
-                return " ".join(filter(None, [printed, magnitude[1].lower()]))
+                return " ".join(filter(None, [printed, magnitude[1].lower().replace(" ", "")]))
     bracketed = _BRACKETED.search(axis_title)
     return printed or (bracketed[1] if bracketed else None)

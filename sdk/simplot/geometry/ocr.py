@@ -64,7 +64,7 @@ class Recogniser:
             if confidence > text.confidence:
                 length = text.width + 2 * framing.beside * text.height
                 text.string, text.confidence = (
-                    "".join(c.glyph for c in characters).replace("10º", "10⁰"),
+                    "".join(c.glyph for c in characters).replace("10º", "10⁰").replace("–", "-"),
                     confidence,
                 )
                 text.offsets = tuple((c.place - 0.5) * length for c in characters)

@@ -18,6 +18,7 @@ from simplot.geometry.shapes import Box, Text, chains
 from simplot.geometry.slices import Pie, Slice, find_slices
 from simplot.geometry.stacks import look_of
 
+_LABELS = Role.VALUE, Role.LEGEND, Role.X_TICK, Role.Y_TICK
 _LEADERS = "-—–•·. "  # what OCR makes of the line from a label to its slice
 _AMOUNT = r"[$€£]?\d+(?:[.,]\d+| \d{3})* ?"
 _ENDS_WITH_AMOUNT = re.compile(rf"(?P<name>.*?)[\s:,;(]*(?P<amount>(?<![\d.]){_AMOUNT}%?)\)?")
@@ -97,8 +98,9 @@ def _captions(chart: Chart, pie: Pie) -> list[_Caption]:
     keyed = {text for entry in chart.legend if entry.swatch for text in entry.texts}
     texts = [
         text
-        for text in chart.scene.with_role(Role.VALUE, Role.LEGEND, Role.X_TICK, Role.Y_TICK)
-        if text not in keyed
+        for text in chart.scene.texts
+        if (text.role in _LABELS or pie.inner < math.dist(text.centre, pie.centre) < pie.outer)
+        and text not in keyed
         and text.confidence > 0.5
         and text.box.distance(pie.centre) < 1.8 * pie.outer
     ]

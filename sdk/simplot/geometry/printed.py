@@ -77,10 +77,25 @@ def _parts(text: Text, data: list[Datum]) -> list[Text] | None:
 
 def read_labels(reading: Reading, texts: list[Text]) -> None:
     """Gives the reading's data the values that are printed at them."""
+    for axis in {series.axis for series in reading.series}:
+        _calibrate(texts, [d for s in reading.series if s.axis is axis for d in s.data if d])
     wholes = untangled(texts, reading.data)
     parts = [part for labels in wholes.values() for part in labels if figure(part.string)]
     take_printed(reading, pairs(parts, reading.data, by_value=True))
     reading.used |= {text for text, labels in wholes.items() if set(labels) <= reading.used}
+
+
+def _calibrate(texts: list[Text], data: list[Datum]) -> None:
+    """Labels that all miss their marks by the same pixel or two show the axis to be off."""
+    paired = [(figure(text.string), datum) for text, datum in pairs(texts, data, by_value=False)]
+    misses = np.array([(n.value - d.value) / d.resolution for n, d in paired if n and d.resolution])
+    if (
+        len(misses) > 3
+        and abs(shift := float(np.median(misses))) < 3
+        and np.median(abs(misses - shift)) < 0.5
+    ):
+        for datum in data:
+            datum.value += shift * datum.resolution
 
 
 def take_printed(reading: Reading, paired: list[tuple[Text, Datum]]) -> None:

@@ -70,12 +70,16 @@ class Stamper:
     def _rules(self) -> Mask:
         """Axes and grid lines ink much of a row or a column, in one colour. So does the margin."""
         rules = np.zeros_like(self._ink)
-        for strength, out in (self._strength, rules), (self._strength.T, rules.T):
+        for direction, strength, out in (Y, self._strength, rules), (X, self._strength.T, rules.T):
             inked = strength > SAME_COLOUR / 2
-            spread = [part.mean(axis=1) for part in np.array_split(inked, 5, axis=1) if part.size]
-            for row in np.flatnonzero(np.median(spread, axis=0) > 0.2):
-                level = np.quantile(strength[row][inked[row]], 0.7)
-                out[row] |= strength[row] < 1.15 * level + SAME_COLOUR / 2
+            parts = [part.mean(axis=1) for part in np.array_split(inked, 5, axis=1) if part.size]
+            cover = np.median(parts, axis=0)
+            for row in np.flatnonzero(cover > 0.2):
+                in_line = (abs(self._peaks[:, direction] - row) < self._chart.height).sum()
+                # A row of markers inks it too, but no further than they reach.
+                if cover[row] > 0.85 or _is_thin(cover, row) or in_line < 3:
+                    level = np.quantile(strength[row][inked[row]], 0.7)
+                    out[row] |= strength[row] < 1.15 * level + SAME_COLOUR / 2
         return rules
 
     def _labels(self, plot: Box) -> Mask:
@@ -241,6 +245,12 @@ def _plot(chart: Chart, peaks: list[Point]) -> Box:
         span = Span.of([*ticks, *(peak[direction] for peak in peaks)]).grown(2 * chart.height)
         spans.append(Span(max(span.low, 0), min(span.high, limit.high)))
     return Box(*spans)
+
+
+def _is_thin(cover: Floats, row: int) -> bool:
+    return bool(
+        cover[[max(row - 3, 0), min(row + 3, len(cover) - 1)]].max() < cover[row] / 2 + 0.05
+    )
 
 
 def _radius(blot: _Blot) -> float:

@@ -18,7 +18,9 @@ _MARKS_MISSED = {Doubt.STRAY_INK, Doubt.STRAY_VALUE, Doubt.UNMARKED, Doubt.HIDDE
 def completed(alignment: Alignment, survey: Survey) -> Table:
     reading, written, problems = survey.reading, alignment.table, Problems()
     assert reading
-    table, missed = measured_table(reading), bool(_MARKS_MISSED & set(reading.doubts))
+    table = measured_table(reading)
+    # A model that is wrong about what was measured is no better about the rest.
+    missed = bool(_MARKS_MISSED & set(reading.doubts)) and alignment.agreement > 0.3
     rows, columns = _places(table, alignment, survey) if missed else alignment[1:3]
     for ours, theirs in alignment.columns.items():
         if not reading.series[theirs].named:

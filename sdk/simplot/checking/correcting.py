@@ -32,11 +32,13 @@ def corrected(alignment: Alignment, survey: Survey, problems: Problems) -> Table
             elif value is not None:
                 problems.add("Some values could not be matched to a mark", name)
         rows.append([label, *values])
+    problems.add("The rows and series are the model's, since the measurement left doubts")
     return replace(
         written,
         rows=rows,
         title=reading.title or written.title,
         unit=reading.unit or written.unit,
+        kind=reading.kind,
         warnings=[*written.warnings, *problems.warnings()],
         marks=marks,
     )

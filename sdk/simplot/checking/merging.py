@@ -14,6 +14,7 @@ from simplot.parsing.problems import Problems
 from simplot.table import Table
 
 _OUT_OF_PLACE = {Doubt.FLOATING, Doubt.MISALIGNED}
+_LAYOUT_UNSURE = _OUT_OF_PLACE | {Doubt.SERIES, Doubt.UNLABELLED, Doubt.UNMARKED}
 _UNCHECKED = "The values could not be measured, so they are the model's and are unchecked."
 
 
@@ -38,21 +39,20 @@ def checked(written: Table, survey: Survey) -> Table:
     if reading is None:
         return replace(table, warnings=[_UNCHECKED, *table.warnings, *problems.warnings()])
     alignment = align(table, reading)
-    lead = _printed_in(table, survey) - _printed_in(measured_table(reading), survey)
-    has_more_printed = lead > len(survey.numbers) / 5
-    if has_more_printed or (
-        lead >= 0 and alignment.agreement > 0.5 and _is_jumbled(reading, alignment)
-    ):
+    if _has_the_better_layout(alignment, reading, survey):
         return corrected(alignment, survey, problems)
     return replace(completed(alignment, survey), raw=written.raw, timings=written.timings)
 
 
-def _is_jumbled(reading: Reading, alignment: Alignment) -> bool:
-    """Whether its marks may be right and yet stand in the wrong rows or series."""
-    extra_series = len(reading.series) >= len(alignment.table.columns)
-    return bool(_OUT_OF_PLACE & set(reading.doubts)) or (
-        Doubt.SERIES in reading.doubts and extra_series
-    )
+def _has_the_better_layout(alignment: Alignment, reading: Reading, survey: Survey) -> bool:
+    """Whether the model has. It is good with printed values, and poor at measuring."""
+    written, printed = _printed_in(alignment.table, survey), len(survey.numbers)
+    lead = written - _printed_in(measured_table(reading), survey)
+    doubts = set(reading.doubts)
+    if lead > printed / 5 or (written > max(0.85 * printed, 3) and doubts & _LAYOUT_UNSURE):
+        return True
+    extra_series = Doubt.SERIES in doubts and len(reading.series) >= len(alignment.table.columns)
+    return lead >= 0 and alignment.agreement > 0.5 and bool(doubts & _OUT_OF_PLACE or extra_series)
 
 
 def _printed_in(table: Table, survey: Survey) -> int:

@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from simplot.geometry.axes import Axis, find_axes, tick_bands
-from simplot.geometry.figures import figures_in
+from simplot.geometry.figures import figure, figures_in
 from simplot.geometry.labels import continues, joined, paragraphs
 from simplot.geometry.legend import Entry, find_legend
 from simplot.geometry.maps import Role
@@ -24,7 +24,10 @@ class Chart:
     def value_texts(self) -> list[Text]:
         taken = {text for axes in self.axes for axis in axes for text in (*axis.ticks, axis.factor)}
         taken |= {text for entry in self.legend if entry.swatch for text in entry.texts}
-        return [text for text in self.scene.with_role(Role.VALUE) if text not in taken]
+        # The labels of the shortest bars line up, as ticks do.
+        others = [text for band in tick_bands(self.scene, Y)[1:] for text in band]
+        numbers = [text for text in others if not self.axes[Y] and figure(text.string)]
+        return [text for text in self.scene.with_role(Role.VALUE) + numbers if text not in taken]
 
     @cached_property
     def direct_labels(self) -> list[Entry]:

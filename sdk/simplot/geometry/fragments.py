@@ -8,7 +8,7 @@ from simplot.parsing.numbers import parse_number
 
 _WORD_GAP = 0.7  # text heights
 # Separate labels of these kinds may stand as close as words. Values can be parted again later.
-_WIDEST_GAPS = {Role.X_TICK: -0.2, Role.LEGEND: -0.2, Role.VALUE: 0.15}
+_WIDEST_GAPS = {Role.X_TICK: -0.2, Role.LEGEND: -0.2, Role.Y_TICK: 0.15, Role.VALUE: 0.15}
 
 
 def whole_lines(texts: list[Text]) -> list[Text]:

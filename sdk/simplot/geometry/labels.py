@@ -12,6 +12,7 @@ import numpy as np
 from simplot.geometry.ocr import LEGIBLE
 from simplot.geometry.shapes import Box, Span, Text, X, Y, chains
 
+_MOST_LINES = 6  # of one label
 _LINE_PITCH = 2.3  # text heights; the lines of one label are no further apart
 
 
@@ -87,6 +88,7 @@ def categories(texts: list[Text], direction: int, marks: list[float]) -> list[La
     options = [
         sorted(labels, key=lambda label: label.place) for labels in _ways(texts, direction, marks)
     ]
+    options = [o for o in options if max(len(label.texts) for label in o) <= _MOST_LINES] or options
     return min(map(partial(_among, marks), options), key=lambda option: option[0])[1]
 
 

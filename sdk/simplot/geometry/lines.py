@@ -75,7 +75,11 @@ class LineReader:
                 for x, vertex in zip(places, trace, strict=True)
             ]
             reading.series.append(Series(name, data, axis))
-            if not any(trace) or not all(vertex.sure for vertex in trace if vertex):
+            if (
+                not any(trace)
+                or not all(v.sure for v in trace if v)
+                or self._has_gaps(places, trace)
+            ):
                 reading.doubt(Doubt.HIDDEN, *[name] * bool(name))
         if not self._keyed:
             order = [entry.name for entry in chart.direct_labels]
@@ -138,6 +142,22 @@ class LineReader:
         )
         return float(missed / len(self._markers) / 3) if missed > 1 else 0
 
+    def _has_gaps(self, places: list[float], trace: Trace) -> bool:
+        """Whether a point may lie under a label, or a line only bridges a row that has none."""
+        known = [(x, vertex.y) for x, vertex in zip(places, trace, strict=True) if vertex]
+        marked = [(x, v.y) for x, v in zip(places, trace, strict=True) if v and v.marked]
+        reach = Span(known[0][0], known[-1][0]).grown(1.5 * median(np.diff(places).tolist() or [0]))
+        for x, vertex in zip(places, trace, strict=True):
+            point = x, float(np.interp(x, *np.transpose(known)))
+            covered = any(t.box.grown(t.height).holds(point) for t in self._chart.scene.texts)
+            if not vertex and covered and not reach.distance(x):
+                return True
+            if vertex and not (vertex.marked or covered) and len(marked) > 0.7 * len(known):
+                between = marked[0][0] < x < marked[-1][0]
+                if between and abs(np.interp(x, *np.transpose(marked)) - vertex.y) < 1:
+                    return True
+        return False
+
     def _names(self, places: list[float], traces: list[Trace], reading: Reading) -> list[str]:
         """A name with no swatch has its line's colour, or stands nearest to it."""
         chart, inks = self._chart, self._inks
@@ -186,7 +206,7 @@ class LineReader:
 
 def _follows(trace: Trace, other: Trace) -> bool:
     together = [bool(b and abs(a.y - b.y) < 3) for a, b in zip(trace, other, strict=True) if a]
-    return sum(together) >= 0.9 * len(together)
+    return sum(together) >= 0.7 * len(together)
 
 
 def _is_block(chart: Chart, swatch: Box) -> bool:

@@ -91,20 +91,15 @@ class Strokes:
                 ] = 1
 
     def crossings(self, x: float) -> list[float]:
-        """The heights at which lines cross an upright."""
+        """The heights at which lines cross an upright, or end just short of it."""
         first = int(np.clip(x / MASK_STRIDE - 1, 0, self.chances.shape[1] - 1))
-        column = self.chances[:, first : first + 2].mean(axis=1)
-        if column.max() < ON_LINE:  # just past the end of a line
-            column = self.chances[:, max(first - 1, 0) : first + 3].max(axis=1)
-        padded = np.pad(column, 1)
-        peaks = np.flatnonzero(
-            (column > ON_LINE / 1.5) & (column >= padded[:-2]) & (column > padded[2:])
-        )
-        return [
-            (float(np.average([-1, 0, 1], weights=padded[peak : peak + 3])) + peak + 0.5)
-            * MASK_STRIDE
-            for peak in peaks
-        ]
+        found = _summits(self.chances[:, first : first + 2].mean(axis=1))
+        for side in slice(max(first - 2, 0), first + 1), slice(first + 1, first + 4):
+            ends = _summits(self.chances[:, side].max(axis=1, initial=0))
+            found += [
+                y for y in ends if all(abs(y - other) > self._chart.height for other in found)
+            ]
+        return found
 
     def straightened(
         self, a: Point, b: Point, ink: Floats, paper: Floats
@@ -133,3 +128,12 @@ class Strokes:
         if np.median(abs(levels - start)) > 0.5 * np.hypot(1, slope):
             return None
         return start, float(start + slope * length)
+
+
+def _summits(column: Floats) -> list[float]:
+    padded = np.pad(column, 1)
+    is_peak = (column > ON_LINE / 1.5) & (column >= padded[:-2]) & (column > padded[2:])
+    return [
+        (float(np.average([-1, 0, 1], weights=padded[peak : peak + 3])) + peak + 0.5) * MASK_STRIDE
+        for peak in np.flatnonzero(is_peak).tolist()
+    ]

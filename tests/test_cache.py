@@ -141,7 +141,7 @@ def reshape_a_tensor(folder):
 )
 def test_a_broken_checkpoint_stops_a_batch_with_the_cause(damage, cause, tmp_path):
     damage(write_checkpoint(tmp_path / "model"))
-    client = Simplot(tmp_path / "model", cache_dir=tmp_path, offline=True)
+    client = Simplot(tmp_path / "model", reader="model", cache_dir=tmp_path, offline=True)
     with pytest.raises(ModelError, match=cause):
         list(client.extract_many([bars(0)], on_error="return"))
 

@@ -140,7 +140,7 @@ def test_eval_counts_a_failure_as_zero_and_names_strays(simplot, chart_files, ta
 
 def test_export_then_extract(simplot, chart_files, tables, tmp_path):
     assert simplot("export", "-o", tmp_path / "out").stdout == f"{tmp_path / 'out'}\n"
-    arguments = ["extract", str(chart_files[0]), "--model", str(tmp_path / "out")]
+    arguments = ["extract", str(chart_files[0]), "--model", str(tmp_path / "out"), "--reader=model"]
     assert CliRunner().invoke(main, arguments).stdout == tables[0].to_markdown()
 
 

@@ -5,9 +5,11 @@ from dataclasses import replace
 from simplot.checking.alignment import ESTIMATE_ERROR, Alignment
 from simplot.checking.labels import is_printed
 from simplot.checking.measured import mark
-from simplot.geometry.reading import Datum, Reading, Survey
+from simplot.geometry.reading import Datum, Doubt, Reading, Survey
 from simplot.parsing.problems import Problems, quote
 from simplot.table import Cell, Table
+
+OUT_OF_PLACE = {Doubt.FLOATING, Doubt.MISALIGNED}  # marks may be in the wrong cells
 
 
 def corrected(alignment: Alignment, survey: Survey, problems: Problems) -> Table:
@@ -47,9 +49,11 @@ def corrected(alignment: Alignment, survey: Survey, problems: Problems) -> Table
 def _mark_of(
     value: Cell, is_printed: bool, reading: Reading, row: int, series: int | None
 ) -> Datum | None:
-    """That in the cell's place, if its label bears it out. Else one in the row of near value."""
+    """That in the cell's place, if it is sure to belong there. Else a near one in the row."""
     own = None if series is None else reading.series[series].data[row]
     if own and own.printed and (not is_printed or value in (own.cell, -own.cell)):
+        return own
+    if own and not is_printed and not set(reading.doubts) & {*OUT_OF_PLACE, Doubt.SERIES}:
         return own
     if not isinstance(value, int | float):
         return None

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from simplot.checking.alignment import Alignment, align
 from simplot.checking.completing import completed
-from simplot.checking.correcting import corrected
+from simplot.checking.correcting import OUT_OF_PLACE, corrected
 from simplot.checking.labels import with_printed_labels
 from simplot.checking.measured import measured_table
 from simplot.errors import ExtractionError
@@ -13,8 +13,7 @@ from simplot.geometry.reading import Doubt, Reading, Survey
 from simplot.parsing.problems import Problems
 from simplot.table import Table
 
-_OUT_OF_PLACE = {Doubt.FLOATING, Doubt.MISALIGNED}
-_LAYOUT_UNSURE = _OUT_OF_PLACE | {Doubt.SERIES, Doubt.UNLABELLED, Doubt.UNMARKED}
+_LAYOUT_UNSURE = OUT_OF_PLACE | {Doubt.SERIES, Doubt.UNLABELLED, Doubt.UNMARKED}
 _UNCHECKED = "The values could not be measured, so they are the model's and are unchecked."
 
 
@@ -49,10 +48,10 @@ def _has_the_better_layout(alignment: Alignment, reading: Reading, survey: Surve
     written, printed = _printed_in(alignment.table, survey), len(survey.numbers)
     lead = written - _printed_in(measured_table(reading), survey)
     doubts = set(reading.doubts)
-    if lead > printed / 5 or (written > max(0.85 * printed, 3) and doubts & _LAYOUT_UNSURE):
+    if lead > max(printed / 5, 1) or (written > max(0.85 * printed, 3) and doubts & _LAYOUT_UNSURE):
         return True
     extra_series = Doubt.SERIES in doubts and len(reading.series) >= len(alignment.table.columns)
-    return lead >= 0 and alignment.agreement > 0.5 and bool(doubts & _OUT_OF_PLACE or extra_series)
+    return lead >= 0 and alignment.agreement > 0.5 and bool(doubts & OUT_OF_PLACE or extra_series)
 
 
 def _printed_in(table: Table, survey: Survey) -> int:

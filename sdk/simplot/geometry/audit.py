@@ -1,8 +1,10 @@
 """Checks that a reading accounts for all of the chart. What it cannot explain becomes a doubt."""
 
+from collections import Counter
+
 import numpy as np
 
-from simplot.geometry.axes import Axis
+from simplot.geometry.axis import Axis
 from simplot.geometry.chart import Chart
 from simplot.geometry.figures import figure
 from simplot.geometry.maps import Role
@@ -31,6 +33,9 @@ def _check_rows(reading: Reading) -> None:
     rows = list(zip(*(series.data for series in reading.series), strict=True))
     if len(reading.data) < 2 or not all(label.string for label in reading.rows):
         reading.doubt(Doubt.UNLABELLED)
+    names = Counter(label.string for label in reading.rows if label.texts)
+    if repeated := [name for name, count in names.items() if count > 1]:
+        reading.doubt(Doubt.REPEATED, *repeated)
     for label, data in zip(reading.rows, rows, strict=False):
         if not any(data):
             reading.doubt(Doubt.UNMARKED, label.string)

@@ -4,18 +4,19 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import combinations, product
 from statistics import median
 
 import numpy as np
 
+from simplot.geometry.axis import Axis, fitted_line
 from simplot.geometry.figures import common_factor, figure, with_exponent
 from simplot.geometry.labels import anchors, bands
 from simplot.geometry.maps import Role
-from simplot.geometry.picture import Floats
+from simplot.geometry.ruling import ruled
 from simplot.geometry.scene import Scene
-from simplot.geometry.shapes import Box, Span, Text, X, Y
+from simplot.geometry.shapes import Span, Text, X, Y
 from simplot.parsing.numbers import Number, decimal_mark, magnified
 
 _LABEL_SLACK = 0.45  # text heights between a label's centre and where the fit puts it
@@ -23,81 +24,6 @@ _MOST_PROPOSERS = 16  # ticks whose pairs propose a scale
 _POWER = re.compile(r"10[\^⁻⁰¹²³⁴-⁹]")
 _MOST_SEEDS = 100
 _PERCENT = re.compile(r"(?<=\d)(%6?|96|9)$")  # a small percent sign is read as these digits
-_RULE_SLACK = 0.9  # pixels; renderers round a rule to the nearest whole one
-
-
-@dataclass(frozen=True)
-class Axis:
-    direction: int
-    slope: float  # of the value, or of its logarithm, for each pixel
-    intercept: float
-    logarithmic: bool
-    ticks: tuple[Text, ...]  # those that fit
-    places: tuple[float, ...]
-    strays: tuple[Text, ...] = ()  # those in line with them that do not
-    unit: str | None = None
-    mark: str = "."  # the decimal one
-    factor: Text | None = None  # such as 1e6, which the values include
-    ruled: bool = False  # whether tick marks or grid lines fixed it, and not only the labels
-
-    @property
-    def texts(self) -> set[Text]:
-        return {*self.ticks, *self.strays, *filter(None, [self.factor])}
-
-    def value(self, place: float) -> float:
-        level = self.slope * place + self.intercept
-        return 10 ** min(level, 300) if self.logarithmic else level
-
-    def place(self, value: float) -> float:
-        return ((math.log10(value) if self.logarithmic else value) - self.intercept) / self.slope
-
-    def resolution(self, place: float) -> float:
-        """What one pixel is worth there."""
-        return abs(self.value(place + 0.5) - self.value(place - 0.5))
-
-    def shifted(self, pixels: float) -> "Axis":
-        places = tuple(place + pixels for place in self.places)
-        return replace(self, intercept=self.intercept - self.slope * pixels, places=places)
-
-    @property
-    def span(self) -> Span:
-        return Span.of(self.places)
-
-    @property
-    def reach(self) -> Span:
-        """Where marks may lie: up to a step past the last label."""
-        strays = (text.centre[self.direction] for text in self.strays)
-        return Span.of([*self.places, *strays]).grown(1.3 * self.step)
-
-    @property
-    def is_reversed(self) -> bool:
-        return (self.slope > 0) == (self.direction == Y)
-
-    @property
-    def is_round(self) -> bool:
-        """Whether its ticks are multiples of their step, as a plotting program makes them."""
-        steps = self.value(self.places[0]) / (self.slope * self.step)
-        return self.logarithmic or abs(2 * steps - round(2 * steps)) < 0.02
-
-    @property
-    def is_mirrored(self) -> bool:
-        """Whether it counts up on both sides of zero, as under a population pyramid."""
-        numbers = [
-            (figure(text.string, self.mark), text.centre[self.direction]) for text in self.strays
-        ]
-        opposite = [
-            abs(n.value + self.value(p)) < abs(self.slope) * self.step / 4 for n, p in numbers if n
-        ]
-        return sum(opposite) > max(1, len(self.strays) / 2)
-
-    @property
-    def step(self) -> float:
-        """The usual pixels between ticks."""
-        return float(np.median(np.diff(np.unique(self.places))))
-
-    @property
-    def box(self) -> Box:
-        return Box.enclosing(text.box for text in self.ticks)
 
 
 def tick_bands(scene: Scene, direction: int) -> list[list[Text]]:
@@ -130,7 +56,7 @@ def _axis_of(band: list[Text], direction: int, scene: Scene) -> Axis | None:
     in_line = [
         t for t in scene.texts if t not in band and extent.gap(t.box[across]) < -t.height / 2
     ]
-    fits = [_ruled(axis, scene) for axis in _fits(band, in_line, direction, scene)]
+    fits = [ruled(axis, scene) for axis in _fits(band, in_line, direction, scene)]
     return max(fits, key=lambda fit: (len(fit[0].ticks), fit[1]))[0] if fits else None
 
 
@@ -193,6 +119,8 @@ def _fits(band: list[Text], others: list[Text], direction: int, scene: Scene) ->
         if best is not None:
             strays = tuple(text for text in band if text not in best.ticks)
             axis = replace(best, strays=strays)
+            if axis.is_mirrored and axis.is_reversed:  # it is the lower half that lacks its signs
+                axis = replace(axis, slope=-axis.slope, intercept=-axis.intercept)
             numeric = sum(bool(figure(text.string)) for text in strays)
             if numeric + (len(strays) - numeric) / 2 <= len(best.ticks) - 2 or axis.is_mirrored:
                 yield axis
@@ -259,68 +187,9 @@ def _consensus(
     if len(set(levels[fitting])) < 2:
         return None
     kept = [entry for entry, fits in zip(usable, fitting, strict=True) if fits]
-    slope, intercept = _line(pixels[fitting], levels[fitting])
+    slope, intercept = fitted_line(pixels[fitting], levels[fitting])
     unit = Counter(number.unit for *_, number in kept if number.value).most_common(1)[0][0]
     fitted = tuple(((levels[fitting] - intercept) / slope).tolist())
     ticks = tuple(text for text, *_ in kept)
-    return Axis(direction, slope, intercept, logarithmic, ticks, fitted, unit=unit, mark=mark)
-
-
-def _ruled(axis: Axis, scene: Scene) -> tuple[Axis, float]:
-    """Moves the axis onto its tick marks or grid lines, if it has any. Gives their strength too."""
-    picture, height, across = scene.picture, scene.text_height, 1 - axis.direction
-    labels, page = axis.box[across], picture.box[across]
-    inwards = 1 if labels.middle < page.middle else -1
-    start = (labels.high if inwards > 0 else labels.low) + inwards * 0.15 * height
-    back = (labels.low if inwards > 0 else labels.high) - inwards * 0.15 * height
-    strips = [
-        Span.of([start, start + inwards * 2.5 * height]),
-        Span.of([start, start + inwards * 0.6 * page.length]),
-        Span.of([back, back - inwards * 2.5 * height]),
-    ]
-    best = axis, 0.0
-    for strip in strips:
-        rules = picture.rules(axis.direction, strip, max(2, round(height / 4)))
-        if (fit := _on_rules(axis, rules, height, picture.grain)) and fit[1] > best[1]:
-            best = fit
-    return best
-
-
-def _on_rules(axis: Axis, rules: Floats, height: float, grain: float) -> tuple[Axis, float] | None:
-    """Labels may sit above their rules, but all by the same amount."""
-    places, reach = np.array(axis.places), min(1.4 * height, 0.4 * axis.step)
-    shifts = np.arange(-int(reach), int(reach) + 1)
-    window = np.arange(-2, 3)
-    cells = (places.astype(int)[:, None, None] + shifts[:, None] + window).clip(0, len(rules) - 1)
-    strengths = np.quantile(rules[cells].max(axis=2), 0.4, axis=0)
-    centred = np.median(rules[cells] @ (3.0 - abs(window)), axis=0)
-    shift = int((np.sqrt(strengths * centred) * np.exp(-((shifts / height) ** 2))).argmax())
-    strength = float(strengths[shift])
-    if strength < max(0.3, 3 * float(np.median(rules[axis.span.pixels]))):
-        return None
-    weights = rules[cells[:, shift]]
-    present = weights.max(axis=1) >= strength / 3
-    weights = np.where(weights >= weights.max(axis=1, keepdims=True) / 4, weights, 0) ** 0.75
-    found = (weights * (cells[:, shift] + 0.5)).sum(axis=1) / (weights.sum(axis=1) + 1e-9)
-    levels = axis.slope * places + axis.intercept
-    while present.sum() >= max(2, 0.6 * len(places)) and np.ptp(found[present]) > height:
-        slope, intercept = _line(found[present], levels[present])
-        fitted = (levels - intercept) / slope
-        misses = np.abs(fitted - found) * present
-        if misses.max() <= _RULE_SLACK * grain:
-            if np.ptp(fitted - places) > 2 * grain + 0.1 * height:  # the grid of another axis
-                return None
-            moved = replace(
-                axis, slope=slope, intercept=intercept, places=(*fitted.tolist(),), ruled=True
-            )
-            return moved, strength * math.exp(-((shifts[shift] / height) ** 2) - 4 * misses.mean())
-        present[misses.argmax()] = False
-    return None
-
-
-def _line(places: np.ndarray, levels: np.ndarray) -> tuple[float, float]:
-    """The slope and intercept. It is the places that are uncertain."""
-    offsets = levels - levels.mean()
-    offsets /= np.abs(offsets).max()
-    slope = float(offsets @ levels / (offsets @ (places - places.mean())))
-    return slope, float(levels.mean() - slope * places.mean())
+    axis = Axis(direction, slope, intercept, logarithmic, ticks, fitted, unit=unit, mark=mark)
+    return replace(axis, unevenness=float(np.abs(pixels[fitting] - fitted).max()))

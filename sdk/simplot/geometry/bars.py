@@ -3,7 +3,7 @@
 from dataclasses import replace
 from statistics import median
 
-from simplot.geometry.axes import Axis
+from simplot.geometry.axis import Axis
 from simplot.geometry.bar_rows import bar_rows
 from simplot.geometry.bar_series import BarSeries, bar_series
 from simplot.geometry.chart import Chart
@@ -75,16 +75,21 @@ class BarReader:
         return [*data]
 
     def _find_base(self) -> float:
-        """Bars start at zero, if the axis reaches it. That fixes an axis that has no rules."""
+        """Bars start at zero, if the axis reaches it. That fixes an axis with no rules, or wrong ones."""
         axis, limits = self._axis, self._chart.picture.box[self._direction]
         if axis and not axis.logarithmic:
             zero = axis.place(0)
             ends = [end for stack in self._stacks for bar in stack for end in bar.along]
-            near = [end for end in ends if abs(end - zero) < 0.8 * self._chart.height]
+            near = [
+                end
+                for end in ends
+                if abs(end - zero) < min(1.2 * self._chart.height, 0.4 * axis.step)
+            ]
             if len(near) >= len(self._stacks) / 2:
-                base = median(near)
-                if not axis.ruled:
-                    self._axis = axis.shifted(base - zero)
+                base = commonest_end(self._stacks, zero)
+                base = base if Span.of(near).distance(base) == 0 else median(near)
+                if not axis.ruled or abs(base - zero) > 2.5 * self._chart.picture.grain:
+                    self._axis = replace(axis.shifted(base - zero), ruled=False)
                 return base
         return commonest_end(self._stacks, limits[self._direction == Y])
 

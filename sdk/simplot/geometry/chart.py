@@ -2,7 +2,8 @@
 
 from functools import cached_property
 
-from simplot.geometry.axes import Axis, find_axes, tick_bands
+from simplot.geometry.axes import find_axes, tick_bands
+from simplot.geometry.axis import Axis
 from simplot.geometry.figures import figure, figures_in
 from simplot.geometry.labels import continues, joined, paragraphs
 from simplot.geometry.legend import Entry, find_legend
@@ -127,5 +128,5 @@ class Chart:
             )
         datum = Datum(axis.value(place), axis.resolution(place) * grain, mark, tip)
         if not axis.ruled:
-            datum.slack = _UNRULED_SLACK
+            datum.slack = _UNRULED_SLACK + 2 * max(axis.unevenness - 1, 0)
         return datum

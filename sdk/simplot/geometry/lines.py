@@ -7,7 +7,7 @@ from statistics import fmean, median
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from simplot.geometry.axes import Axis
+from simplot.geometry.axis import Axis
 from simplot.geometry.chart import Chart
 from simplot.geometry.figures import figure
 from simplot.geometry.inks import distinct_inks, ink_distance

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 from enum import Enum
 
-from simplot.geometry.axes import Axis
+from simplot.geometry.axis import Axis
 from simplot.geometry.labels import Label
 from simplot.geometry.shapes import Box, Point, Text
 from simplot.parsing.numbers import Number
@@ -20,6 +20,7 @@ class Doubt(Enum):
     SECOND_AXIS = "It is unclear which axis each series is drawn against"
     PANELS = "There seem to be several charts, and all were read on one scale; crop them apart"
     UNLABELLED = "Some marks have no label"
+    REPEATED = "Rows share a label, and may be in groups that were not read"
     UNMARKED = "Some labels have no mark"
     MISALIGNED = "The marks do not line up with the labels"
     ILLEGIBLE = "Some text is hard to read"

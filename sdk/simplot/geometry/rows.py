@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from simplot.geometry.axes import Axis
+from simplot.geometry.axis import Axis
 from simplot.geometry.figures import figure
 from simplot.geometry.labels import Label
 from simplot.geometry.reading import rounded

@@ -2,7 +2,7 @@
 
 from rapidfuzz import fuzz
 
-from simplot.geometry.axes import Axis
+from simplot.geometry.axis import Axis
 from simplot.geometry.chart import Chart
 from simplot.geometry.inks import ink_distance
 from simplot.geometry.picture import SAME_COLOUR, Floats

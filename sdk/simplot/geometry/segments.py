@@ -42,6 +42,7 @@ class Column:
         groups = chains(runs, lambda a, b: self._bare_gap(a, b) <= 4 * _SEAM)
         kept = [run for group in groups if any(r.gap(extent) < 0 for r in group) for run in group]
         segments = [Span(parts[0].low, parts[-1].high) for parts in chains(kept, self._is_one)]
+        segments = [self._widened(segment, extent) for segment in segments]
         whole = sum(span.length + _SEAM for span in segments) > 0.9 * sum(s.length for s in found)
         return segments if whole else None
 
@@ -56,6 +57,19 @@ class Column:
         runs = [Span(piece[0], piece[-1] + 1) for piece in pieces]
         joined = [run for run in runs if min(map(run.distance, joints)) < _SEAM]
         return max(joined, key=lambda run: run.length, default=None)
+
+    def _widened(self, segment: Span, limit: Span) -> Span:
+        """Compression rings near an edge, and breaks the last of a fill into short runs."""
+        inside = np.median(self._colours[segment.pixels], axis=0)
+        alike = distance(self._colours, inside) < min(
+            SAME_COLOUR, distance(inside, self._paper) / 2
+        )
+        low, high = map(int, segment)
+        while low > max(limit.low, segment.low - 3 * _SEAM, 0) and alike[low - 1]:
+            low -= 1
+        while high < min(limit.high, segment.high + 3 * _SEAM, len(alike)) and alike[high]:
+            high += 1
+        return Span(low, high)
 
     def _runs(self) -> list[Span]:
         changes = distance(self._colours[1:], self._colours[:-1]) > SAME_COLOUR / 5

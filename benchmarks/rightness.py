@@ -14,8 +14,11 @@ def is_right(table: Table, truth: Table) -> bool:
     """Rows are paired by their labels, and series by their values, which some sets do not name."""
     true = _values(truth)
     slack = TOLERANCE * np.nanmax(np.abs(true))
-    if truth.kind == "scatter":
-        return table.kind == "scatter" and _same_points(_points(table), _points(truth))
+    if "scatter" in (truth.kind, table.kind):
+        try:
+            return _same_points(_points(table), _points(truth))
+        except ValueError:  # one of them has names for its rows
+            return False
     options = [
         (table.columns[1:], _values(table).T),
         ([row[0] for row in table.rows], _values(table)),

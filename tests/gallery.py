@@ -128,6 +128,22 @@ def stacked_bars(axes, random):
 
 
 @kind
+def thin_first_segment(axes, random):
+    series, floor = {SHOPS[0]: [2] * 5, SHOPS[1]: some(random, 5, 50)}, np.zeros(5)
+    for shop, values in series.items():
+        axes.bar(FRUIT, values, 0.6, floor, label=shop)
+        floor += values
+    axes.figure.legend(loc="outside right upper")
+    return FRUIT, series, "stacked bar"
+
+
+@kind
+def axis_title_under_the_middle_label(axes, random):
+    axes.set_xlabel("Fruit", labelpad=2)
+    return simple(axes, FRUIT, some(random, 5))
+
+
+@kind
 def log_axis(axes, random):
     axes.set_yscale("log")
     values = (10 ** random.permutation([1.4, 2.2, 3.1, 3.7, 4.6])).tolist()
@@ -367,7 +383,8 @@ def mistakes(table, truth):
     wrong = [pair for pair in found if pair[0] != pair[1]]
     for read, true in zip(columns, truth.series.values(), strict=False):
         read, true = np.array(read, float), np.array(true, float)
-        slack = {"rtol": 0.1} if truth.relative else {"atol": 0.02 * np.nanmax(np.abs(true))}
+        scale = list(truth.series.values()) if truth.kind == "stacked bar" else true
+        slack = {"rtol": 0.1} if truth.relative else {"atol": 0.02 * np.nanmax(np.abs(scale))}
         if read.shape != true.shape or not np.allclose(read, true, equal_nan=True, **slack):
             wrong.append((read.tolist(), true.tolist()))
     return wrong

@@ -75,21 +75,22 @@ class BarReader:
         return [*data]
 
     def _find_base(self) -> float:
-        """Bars start at zero, if the axis reaches it. That fixes an axis with no rules, or wrong ones."""
+        """Bars start at zero, if the axis has it. That fixes one with no rules, or wrong ones."""
         axis, limits = self._axis, self._chart.picture.box[self._direction]
         if axis and not axis.logarithmic:
             zero = axis.place(0)
             ends = [end for stack in self._stacks for bar in stack for end in bar.along]
-            near = [
-                end
-                for end in ends
-                if abs(end - zero) < min(1.2 * self._chart.height, 0.4 * axis.step)
-            ]
-            if len(near) >= len(self._stacks) / 2:
+            on_zero = [end for end in ends if abs(end - zero) <= 2.5 * self._chart.picture.grain]
+            if axis.ruled and len(on_zero) >= len(self._stacks) / 2:
+                return median(on_zero)
+            reach = min(1.2 * self._chart.height, 0.4 * axis.step)
+            if (
+                len(near := [end for end in ends if abs(end - zero) < reach])
+                >= len(self._stacks) / 2
+            ):
                 base = commonest_end(self._stacks, zero)
-                base = base if Span.of(near).distance(base) == 0 else median(near)
-                if not axis.ruled or abs(base - zero) > 2.5 * self._chart.picture.grain:
-                    self._axis = replace(axis.shifted(base - zero), ruled=False)
+                base = median(near) if Span.of(near).distance(base) else base
+                self._axis = replace(axis.shifted(base - zero), ruled=False)
                 return base
         return commonest_end(self._stacks, limits[self._direction == Y])
 

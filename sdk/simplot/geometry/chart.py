@@ -78,17 +78,14 @@ class Chart:
             and text.box[1 - direction].low > across.low - self.height / 2
             and text.box[1 - direction].high < across.high + self.height / 2
         ]
-        for text in (
-            sorted(self.scene.texts, key=lambda text: text.centre[Y]) if direction == X else ()
-        ):
-            # A wrapped line looks like the axis' title, but that is in the middle and further down.
+        return self._with_wrapped_lines(band, along, taken) if direction == X else band
+
+    def _with_wrapped_lines(self, band: list[Text], along: Span, taken: set[Text]) -> list[Text]:
+        """A label's second line may be taken for the axis' title, but that is in the middle."""
+        for text in sorted(self.scene.texts, key=lambda text: text.centre[Y]):
             in_the_middle = abs(text.centre[X] - along.middle) < 2 * self.height
-            pitch = 1.8 if in_the_middle else 2.1
-            if (
-                text not in band
-                and text not in taken
-                and any(continues(t, text, pitch) for t in band)
-            ):
+            is_free = text not in band and text not in taken and not in_the_middle
+            if is_free and any(continues(line, text, pitch=2.1) for line in band):
                 band.append(text)
                 text.role = Role.X_TICK
         return band

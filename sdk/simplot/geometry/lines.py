@@ -1,28 +1,33 @@
 """Reads line charts."""
 
-import math
-from collections.abc import Iterator
-from statistics import fmean, median
+from collections.abc import Iterable
+from statistics import median
+from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from simplot.geometry.axis import Axis
 from simplot.geometry.chart import Chart
 from simplot.geometry.figures import figure
 from simplot.geometry.inks import distinct_inks, ink_distance
-from simplot.geometry.labels import Label, anchors, categories
+from simplot.geometry.labels import Label
+from simplot.geometry.line_names import are_all_paired, direct_names
+from simplot.geometry.line_rows import are_on_their_labels, row_options
 from simplot.geometry.picture import SAME_COLOUR, Floats, distance
 from simplot.geometry.printed import pairs, read_labels
 from simplot.geometry.reading import Datum, Doubt, Reading, Series
-from simplot.geometry.rows import rows_at
 from simplot.geometry.scales import axis_of
-from simplot.geometry.shapes import Box, Span, Text, X, Y, chains
+from simplot.geometry.shapes import Box, Span, Text, X, Y
 from simplot.geometry.strokes import Strokes
 from simplot.geometry.tracing import Trace, Tracer
 
 _STRAIGHT = 0.03  # the misfit up to which straight segments are the whole of the lines
-_CLOSEST_ROWS = 5.0  # pixels
+
+
+class _Attempt(NamedTuple):
+    misfit: float
+    rows: list[Label]
+    traces: list[Trace]
 
 
 class LineReader:
@@ -37,27 +42,14 @@ class LineReader:
         """`rows` are those of bars that the lines are drawn over."""
         chart, tracer = self._chart, Tracer(self._strokes, self._markers, self._inks)
         reading = Reading("line", [], [], heading=chart.axis_title(X))
-        attempts = []
-        for option in [rows] if rows else self._row_options():
-            places = [row.place for row in option]
-            traces = tracer.trace(places)
-            attempts.append(
-                (
-                    tracer.misfit(places, traces) + self._markers_missed(places, traces),
-                    option,
-                    traces,
-                )
-            )
-            if attempts[-1][0] < _STRAIGHT:
-                break
-        if not attempts:
+        options = [rows] if rows else row_options(chart, self._strokes.box.x, self._markers)
+        if not (best := self._coarsest_that_fits(tracer, options)):
             reading.doubt(Doubt.UNLABELLED)
             return reading
-        least = min(misfit for misfit, *_ in attempts)
-        misfit, reading.rows, traces = next(a for a in attempts if a[0] < least + _STRAIGHT / 2)
+        misfit, reading.rows, traces = best
         if misfit >= _STRAIGHT:
             reading.doubt(Doubt.BETWEEN)
-        if not _are_on_their_labels(reading.rows, chart.height):
+        if not are_on_their_labels(reading.rows, chart.height):
             reading.doubt(Doubt.MISALIGNED)
         places = [row.place for row in reading.rows]
         traces = [
@@ -90,6 +82,20 @@ class LineReader:
         self._print_values(reading)
         return reading
 
+    def _coarsest_that_fits(
+        self, tracer: Tracer, options: Iterable[list[Label]]
+    ) -> _Attempt | None:
+        attempts = []
+        for rows in options:
+            places = [row.place for row in rows]
+            traces = tracer.trace(places)
+            misfit = tracer.misfit(places, traces) + self._markers_missed(places, traces)
+            attempts.append(_Attempt(misfit, rows, traces))
+            if misfit < _STRAIGHT:
+                break
+        least = min((attempt.misfit for attempt in attempts), default=0)
+        return next((a for a in attempts if a.misfit < least + _STRAIGHT / 2), None)
+
     def _find_inks(self) -> list[Floats]:
         colours = self._strokes.colours_at(self._strokes.points, self._paper)
         keys = [self._chart.picture.ink(e.swatch) for e in self._keyed if e.swatch]
@@ -105,32 +111,6 @@ class LineReader:
             colours, self._paper, least=max(0.03 * len(colours), 2 * self._chart.height)
         )
         return inks or [255 - self._paper]
-
-    def _row_options(self) -> Iterator[list[Label]]:
-        """The labels; then finer and finer grids, as a crowded axis skips labels."""
-        chart, extent = self._chart, self._strokes.box.x.grown(self._chart.height)
-        ordered = sorted(x for x, _ in self._markers)
-        marked = [fmean(group) for group in chains(ordered, lambda a, b: b - a < 3)]
-        axis = next(iter(chart.axes[X]), None)
-        labels = categories(chart.category_texts(X), X, marked or [*self._strokes.box.x])
-        labels = _placed(labels, axis, marked)
-        if len(labels) < 2:
-            return
-        yield [label for label in labels if not extent.distance(label.place)] or labels
-        origin, step = labels[0].place, median(np.diff([label.place for label in labels]))
-        step = (labels[-1].place - origin) / max(
-            round((labels[-1].place - origin) / max(step, 1)), 1
-        )
-        for parts in _subdivisions(axis, step):
-            pitch = step / parts
-            first, last = (
-                math.ceil((extent.low - origin) / pitch),
-                math.floor((extent.high - origin) / pitch),
-            )
-            if pitch >= _CLOSEST_ROWS and last > first:
-                yield rows_at([origin + pitch * i for i in range(first, last + 1)], labels, axis)
-        if len(marked) > 2:
-            yield rows_at(marked, labels, axis)
 
     def _markers_missed(self, places: list[float], traces: list[Trace]) -> float:
         """A marker between two rows is a row, unless it is only where two lines cross."""
@@ -159,7 +139,6 @@ class LineReader:
         return False
 
     def _names(self, places: list[float], traces: list[Trace], reading: Reading) -> list[str]:
-        """A name with no swatch has its line's colour, or stands nearest to it."""
         chart, inks = self._chart, self._inks
         if any(
             ink_distance(a, b, self._paper) < SAME_COLOUR / 2
@@ -169,25 +148,9 @@ class LineReader:
             reading.doubt(Doubt.SERIES)
         if self._keyed:
             return [entry.name for entry in self._keyed]
-        entries, names = chart.direct_labels, [""] * len(traces)
-        costs = np.zeros((len(entries), len(traces)))
-        for row, entry in enumerate(entries):
-            colour = chart.picture.ink(entry.box)
-            for column, (trace, ink) in enumerate(zip(traces, inks, strict=True)):
-                gaps = [
-                    entry.box.distance((x, v.y)) for x, v in zip(places, trace, strict=True) if v
-                ]
-                unlike = min(float(ink_distance(colour, ink, self._paper)) / SAME_COLOUR, 3)
-                costs[row, column] = min(gaps, default=1e3) / chart.height + 2 * unlike
-        for row, column in zip(*linear_sum_assignment(costs), strict=True):
-            names[column] = entries[row].name if costs[row, column] < 12 else ""
-        beside = self._strokes.box.x.grown(2 * chart.height)
-        lineless = any(
-            entry.name not in names and len(entry.name) > 2 and entry.box.x.gap(beside) < 0
-            for entry in entries
-            if any(names) and entry in chart.legend
-        )
-        if lineless or (len(traces) > 1 and not all(names)):
+        lines = [[(x, v.y) for x, v in zip(places, t, strict=True) if v] for t in traces]
+        names = direct_names(chart, lines, inks, self._paper)
+        if not are_all_paired(chart, names, self._strokes.box.x):
             reading.doubt(Doubt.SERIES)
         return names
 
@@ -219,56 +182,6 @@ def _is_block(chart: Chart, swatch: Box) -> bool:
         and distance(colour, chart.picture.paper) > SAME_COLOUR
         for bar in chart.scene.bars
     )
-
-
-def _are_on_their_labels(rows: list[Label], height: float) -> bool:
-    """On an axis of dates, the points need not fall on the ticks."""
-    labelled = [row for row in rows if row.texts]
-    places = np.array([row.place for row in labelled])
-    centres = [Box.enclosing(text.box for text in row.texts).x.middle for row in labelled]
-    return not labelled or any(
-        np.ptp(places - anchor) < 0.7 * height and abs(np.median(places - anchor)) < height
-        for anchor in [centres, *anchors([row.texts[0] for row in labelled], X)]
-    )
-
-
-def _placed(labels: list[Label], axis: Axis | None, marked: list[float]) -> list[Label]:
-    """Ticks and markers show a row's place better than its label does."""
-    if axis and axis.ruled:
-        places = dict(zip(axis.ticks, axis.places, strict=True))
-        labels = [label._replace(place=places.get(label.texts[0], label.place)) for label in labels]
-    if len(labels) < 2 or not marked:
-        return labels
-    reach = 0.2 * median(np.diff([label.place for label in labels]))
-    nearest = [min(marked, key=lambda x: abs(x - label.place)) for label in labels]
-    shifts = [
-        x - label.place
-        for x, label in zip(nearest, labels, strict=True)
-        if abs(x - label.place) < reach
-    ]
-    if len(shifts) < len(labels) / 2 or (axis and axis.ruled and abs(median(shifts)) > 2):
-        return labels
-    moved = [label.place + median(shifts) for label in labels]
-    return [
-        label._replace(place=x if abs(x - place) < 4 else place)
-        for label, x, place in zip(labels, nearest, moved, strict=True)
-    ]
-
-
-def _subdivisions(axis: Axis | None, step: float) -> list[int]:
-    """Into how many rows the step between labels may be divided."""
-    if axis is None or axis.logarithmic:
-        return [1, 2, 3, 4]
-    worth = abs(axis.slope) * step
-    digits = round(worth / 10 ** math.floor(math.log10(worth * 1.01)) * 10)  # 25 for 2.5
-    parts = [
-        n
-        for n in range(1, 51)
-        if digits % n == 0 and (digits // n) in (1, 2, 5, 10, 20, 50, digits)
-    ]
-    if abs(axis.value(axis.places[0]) - 1950) < 150:  # years have no fractions
-        return [n for n in parts if worth / n > 0.99] or [1]
-    return parts
 
 
 def _scale_by_labels(texts: list[Text], data: list[Datum]) -> bool:

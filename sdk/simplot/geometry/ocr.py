@@ -14,6 +14,7 @@ from simplot.geometry.shapes import Text, chains
 _ROWS = 48  # of the model's input
 _COLUMNS_IN_A_BATCH = 1536  # each 8 of them give 75 KB of scores
 _WIDEST = 4096
+_SECOND_LOOK = 0.95  # the confidence below which a text is read again
 LEGIBLE = 0.75  # the confidence from which a text is taken as read
 
 
@@ -50,7 +51,7 @@ class Recogniser:
     def read(self, picture: Picture, texts: list[Text]) -> None:
         """Fills in their strings. Doubtful ones get a second look, and upright ones a turn."""
         self._improve(picture, texts, texts, _ROOMY)
-        doubtful = [text for text in texts if text.confidence < 0.9]
+        doubtful = [text for text in texts if text.confidence < _SECOND_LOOK]
         self._improve(picture, doubtful, doubtful, _TIGHT)
         upright = [text for text in texts if text.angle == 90 and text.confidence < LEGIBLE]
         self._improve(picture, upright, [replace(text, angle=-90) for text in upright], _ROOMY)

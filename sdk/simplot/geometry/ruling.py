@@ -65,8 +65,8 @@ def _on_rules(
     """With its mean miss in pixels. Most ticks must have a rule."""
     peaks = weights.max(axis=1)
     present = peaks >= np.quantile(peaks, 0.4) / 3
-    weights = np.where(weights >= peaks[:, None] / 4, weights, 0) ** 0.75
-    found = (weights * (cells + 0.5)).sum(axis=1) / (weights.sum(axis=1) + 1e-9)
+    cores = np.where(weights >= peaks[:, None] / 4, weights, 0) ** 0.75
+    found = (cores * (cells + 0.5)).sum(axis=1) / (cores.sum(axis=1) + 1e-9)
     levels = axis.slope * np.array(axis.places) + axis.intercept
     while present.sum() >= max(2, 0.6 * len(levels)) and np.ptp(found[present]) > axis.step / 2:
         slope, intercept = fitted_line(found[present], levels[present])

@@ -61,9 +61,8 @@ class Column:
     def _widened(self, segment: Span, limit: Span) -> Span:
         """Compression rings near an edge, and breaks the last of a fill into short runs."""
         inside = np.median(self._colours[segment.pixels], axis=0)
-        alike = distance(self._colours, inside) < min(
-            SAME_COLOUR, distance(inside, self._paper) / 2
-        )
+        slack = min(SAME_COLOUR, float(distance(inside, self._paper)) / 2)
+        alike = distance(self._colours, inside) < slack
         low, high = map(int, segment)
         while low > max(limit.low, segment.low - 3 * _SEAM, 0) and alike[low - 1]:
             low -= 1

@@ -7,30 +7,23 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from simplot.geometry.blots import Blot, hue, marker_kinds
 from simplot.geometry.chart import Chart
 from simplot.geometry.masks import Mask, blobs, closed, grown, text_mask
 from simplot.geometry.picture import SAME_COLOUR, Floats, distance
 from simplot.geometry.shapes import Box, Point, Span, X, Y, chains
 
 _LARGEST = 3.0  # text heights across a marker
-_MOST_STAMPS = 8
 _PRESENT = 0.9  # the share of a stamp that must be inked for it to be there
 _NEW = 0.22  # and the share that no other marker may explain
+_CLEAR = 0.15  # the share of its outline that must show paper
+_MOST_TRIED = 20_000
 
 
 class Marker(NamedTuple):
     centre: Point
     radius: float
     alone: bool  # nothing touches it
-
-
-class _Blot(NamedTuple):
-    """A connected piece of ink."""
-
-    box: Box
-    shape: Mask
-    colour: Floats
-    peaks: list[Point]  # the detector's, on it
 
 
 class Stamper:
@@ -48,9 +41,9 @@ class Stamper:
 
     def markers(self) -> list[Marker]:
         blots = self._without_tick_marks(self._blots())
-        kinds = self._kinds(blots)
+        kinds = marker_kinds(blots, self.paper)
         found = [
-            Marker(self._centre(blot), _radius(blot), len(kind) > 2 and _is_regular(blot))
+            Marker(self._centre(blot), blot.radius, len(kind) > 2 and blot.is_regular)
             for kind in kinds
             for blot in kind
         ]
@@ -74,7 +67,7 @@ class Stamper:
             inked = strength > SAME_COLOUR / 2
             parts = [part.mean(axis=1) for part in np.array_split(inked, 5, axis=1) if part.size]
             cover = np.median(parts, axis=0)
-            for row in np.flatnonzero(cover > 0.2):
+            for row in np.flatnonzero(cover > 0.2).tolist():
                 in_line = (abs(self._peaks[:, direction] - row) < self._chart.height).sum()
                 # A row of markers inks it too, but no further than they reach.
                 if cover[row] > 0.85 or _is_thin(cover, row) or in_line < 3:
@@ -88,7 +81,7 @@ class Stamper:
             covered[(entry.swatch or entry.box).grown(3).pixels] = True
         return covered[plot.pixels]
 
-    def _blots(self) -> list[_Blot]:
+    def _blots(self) -> list[Blot]:
         """Those that could each be one marker. A rule that runs through one does not cut it."""
         bridged = closed(self._free, 2 * round(self._chart.height / 8) + 3)
         found = []
@@ -98,56 +91,10 @@ class Stamper:
                     np.abs(self._peaks - box.centre) < [box.x.length / 2 + 1, box.y.length / 2 + 1]
                 ).all(axis=1)
                 colour = np.median(self._pixels[box.pixels][shape], axis=0)
-                found.append(_Blot(box, shape, colour, self._peaks[inside].tolist()))
+                found.append(Blot(box, shape, colour, self._peaks[inside].tolist()))
         return found
 
-    def _kinds(self, blots: list[_Blot]) -> list[list[_Blot]]:
-        """Groups of alike blots that are markers, as the detector or their scatter shows."""
-        kinds: list[list[_Blot]] = []
-        for blot in sorted(blots, key=lambda blot: len(blot.peaks) != 1):
-            kind = next((kind for kind in kinds[:60] if self._alike(kind[0], blot)), None)
-            if kind:
-                kind.append(blot)
-            else:
-                kinds.append([blot])
-        chosen: list[list[_Blot]] = []
-        for kind in sorted(kinds, key=len, reverse=True):
-            seen = np.mean([len(blot.peaks) for blot in kind])
-            centred = all(
-                math.dist(peak, blot.box.centre) < 0.45 * _radius(blot) + 1
-                for blot in kind[:1]
-                for peak in blot.peaks
-            )
-            in_line = min(
-                len({round(blot.box[d].middle / 6) for blot in kind}) for d in (X, Y)
-            ) < max(len(kind) / 2, 4)
-            is_marker = (seen >= 0.3 and (centred or len(kind) > 2)) or (
-                not in_line and _radius(kind[0]) > 2.5
-            )
-            if is_marker and not (
-                len(kind) < 3 and any(_is_clump_of(kind[0], k[0]) for k in chosen)
-            ):
-                chosen.append(kind)
-        return chosen[:_MOST_STAMPS]
-
-    def _alike(self, a: _Blot, b: _Blot) -> bool:
-        sizes = zip(a.shape.shape, b.shape.shape, strict=True)
-        if any(abs(m - n) > 1 + 0.08 * m for m, n in sizes):
-            return False
-        hues = [
-            (blot.colour - self.paper) / (distance(blot.colour, self.paper) + 1) for blot in (a, b)
-        ]
-        thumbs = [
-            cv2.blur(
-                cv2.resize(blot.shape.astype(np.float32), (8, 8), interpolation=cv2.INTER_AREA),
-                (2, 2),
-            )
-            for blot in (a, b)
-        ]
-        loose = 0.1 + 0.7 / min(a.shape.shape)
-        return bool(distance(*hues) < 0.25 and abs(thumbs[0] - thumbs[1]).mean() < loose)
-
-    def _centre(self, blot: _Blot) -> Point:
+    def _centre(self, blot: Blot) -> Point:
         """A shape is centred in its box. Spokes meet at their centre of mass."""
         weights = self._strength[blot.box.pixels] * blot.shape
         mass = np.array(
@@ -160,7 +107,7 @@ class Stamper:
         centre = blot.box.x.low + x, blot.box.y.low + y
         return centre if is_spoked or math.dist(centre, blot.box.centre) < 0.7 else blot.box.centre
 
-    def _without_tick_marks(self, blots: list[_Blot]) -> list[_Blot]:
+    def _without_tick_marks(self, blots: list[Blot]) -> list[Blot]:
         """Tick marks are short strokes side by side, along much of an axis."""
         ticks = []
         for direction in X, Y:
@@ -189,7 +136,7 @@ class Stamper:
             self._free[blot.box.grown(1).pixels] = False
         return [blot for blot in blots if not any(blot is tick for tick in ticks)]
 
-    def _copies(self, stamp: _Blot) -> list[Marker]:
+    def _copies(self, stamp: Blot) -> list[Marker]:
         """Stamps the ink that is left, first where the stamp's outline shows best."""
         shape, area = stamp.shape.astype(np.float32), stamp.shape.sum()
         if self._free.sum() < _NEW * area:
@@ -198,32 +145,21 @@ class Stamper:
         inked = (self._strength > level).astype(np.float32)
         padded = np.pad(stamp.shape, 2)
         outline = (grown(padded, 2) & ~grown(padded, 1)).astype(np.float32)
-        present = cv2.matchTemplate(inked, shape, cv2.TM_CCORR) / area
+        present = _share(inked, shape)
         rows, columns = np.nonzero(present >= _PRESENT)
-        clear = (
-            1
-            - cv2.matchTemplate(np.pad(inked, 2), outline, cv2.TM_CCORR)[rows, columns]
-            / outline.sum()
-        )
-        direction = (stamp.colour - self.paper) / (distance(stamp.colour, self.paper) + 1)
-        own = (self._pixels - self.paper) @ direction > 0.95 * self._strength
-        fresh = (
-            cv2.matchTemplate((self._free & own).astype(np.float32), shape, cv2.TM_CCORR)[
-                rows, columns
-            ]
-            / area
-        )
+        clear = 1 - _share(np.pad(inked, 2), outline)[rows, columns]
+        own = (self._pixels - self.paper) @ hue(stamp.colour, self.paper) > 0.95 * self._strength
+        fresh = _share((self._free & own).astype(np.float32), shape)[rows, columns]
         merit = clear + 3 * present[rows, columns] + 0.3 * fresh
         found, (height, width) = [], shape.shape
         x, y = np.subtract(self._centre(stamp), [stamp.box.x.low, stamp.box.y.low]).tolist()
-        for index in [i for i in np.argsort(-merit) if fresh[i] > _NEW and clear[i] > 0.15][
-            :20_000
-        ]:
+        likely = [i for i in np.argsort(-merit) if fresh[i] > _NEW and clear[i] > _CLEAR]
+        for index in likely[:_MOST_TRIED]:
             top, left = int(rows[index]), int(columns[index])
             window = slice(top, top + height), slice(left, left + width)
             if (self._free[window] & own[window] & stamp.shape).sum() > max(_NEW * area, 3):
                 self._explain(stamp.shape, top, left)
-                found.append(Marker((left + x, top + y), _radius(stamp), False))
+                found.append(Marker((left + x, top + y), stamp.radius, False))
         return found
 
     def _explain(self, shape: Mask, top: int, left: int) -> None:
@@ -247,33 +183,22 @@ def _plot(chart: Chart, peaks: list[Point]) -> Box:
     return Box(*spans)
 
 
+def _share(ink: Floats, shape: Floats) -> Floats:
+    """Of the shape that is inked, for each place of its top left corner."""
+    return np.asarray(cv2.matchTemplate(ink, shape, cv2.TM_CCORR) / shape.sum(), np.float32)
+
+
 def _is_thin(cover: Floats, row: int) -> bool:
     return bool(
         cover[[max(row - 3, 0), min(row + 3, len(cover) - 1)]].max() < cover[row] / 2 + 0.05
     )
 
 
-def _radius(blot: _Blot) -> float:
-    return max(blot.box.x.length, blot.box.y.length) / 2
-
-
-def _is_regular(blot: _Blot) -> bool:
-    """A marker is as wide as it is high, and symmetric. Two that overlap are not."""
-    mirrored = max((blot.shape & np.flip(blot.shape, axis)).sum() for axis in (0, 1))
-    oblong = max(blot.shape.shape) > 1.2 * min(blot.shape.shape) + 0.5
-    return bool(mirrored > 0.85 * blot.shape.sum()) and not oblong
-
-
-def _is_clump_of(blot: _Blot, stamp: _Blot) -> bool:
-    alike = distance(blot.colour, stamp.colour) < 3 * SAME_COLOUR
-    return bool(alike) and (len(blot.peaks) != 1 or not _is_regular(blot))
-
-
-def _side_by_side(across: int, a: _Blot, b: _Blot) -> bool:
+def _side_by_side(across: int, a: Blot, b: Blot) -> bool:
     return a.box[across].gap(b.box[across]) < -1
 
 
-def _are_level(row: list[_Blot], across: int) -> bool:
+def _are_level(row: list[Blot], across: int) -> bool:
     """Whether nearly all of them start or end on one line."""
     ends = np.array([blot.box[across] for blot in row])
     return bool((np.abs(ends - np.median(ends, axis=0)) <= 1).mean(axis=0).max() > 0.7)

@@ -1,0 +1,40 @@
+"""Names the lines of a chart that has no legend, from the words that stand by them."""
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from simplot.geometry.chart import Chart
+from simplot.geometry.inks import ink_distance
+from simplot.geometry.picture import SAME_COLOUR, Floats
+from simplot.geometry.shapes import Point, Span
+
+# The cost of a name is its distance from a line in text heights, and more if its colour differs.
+_OTHER_COLOUR = 6.0
+_TOO_FAR = 12.0
+
+
+def direct_names(
+    chart: Chart, lines: list[list[Point]], inks: list[Floats], paper: Floats
+) -> list[str]:
+    entries, names = chart.direct_labels, [""] * len(lines)
+    costs = np.zeros((len(entries), len(lines)))
+    for row, entry in enumerate(entries):
+        colour = chart.picture.ink(entry.box)
+        for column, (points, ink) in enumerate(zip(lines, inks, strict=True)):
+            gap = min(map(entry.box.distance, points), default=1e3) / chart.height
+            unlike = 2 * float(ink_distance(colour, ink, paper)) / SAME_COLOUR
+            costs[row, column] = gap + min(unlike, _OTHER_COLOUR)
+    for row, column in zip(*linear_sum_assignment(costs), strict=True):
+        names[column] = entries[row].name if costs[row, column] < _TOO_FAR else ""
+    return names
+
+
+def are_all_paired(chart: Chart, names: list[str], extent: Span) -> bool:
+    """Each of several lines has a name, and no name by the lines is left without one."""
+    beside = extent.grown(2 * chart.height)
+    lineless = any(
+        entry.name not in names and len(entry.name) > 2 and entry.box.x.gap(beside) < 0
+        for entry in chart.direct_labels
+        if any(names) and entry in chart.legend
+    )
+    return not lineless and (len(names) <= 1 or all(names))

@@ -40,7 +40,7 @@ def guarded(tiny, certificates):
         "--grpc-restricted-protocol=inference:key=secret",
     ]
     options = "--model", tiny["model"], "--cache-dir", tiny["cache_dir"], "--device", "cpu"
-    with Server(*options, "--", *triton) as server:
+    with Server(*options, "--reader", "model", "--", *triton) as server:
         yield server
 
 

@@ -69,6 +69,15 @@ def grouped(axes, random, looks=({}, {}, {}), gap=None):
     return FRUIT[:4], series
 
 
+def stacked(axes, series):
+    floor = np.zeros(len(FRUIT))
+    for shop, values in series.items():
+        axes.bar(FRUIT, values, 0.6, floor, label=shop)
+        floor += values
+    axes.figure.legend(loc="outside right upper")
+    return FRUIT, series, "stacked bar"
+
+
 def lines(axes, random, count=3, **options):
     series = {shop: some(random, len(YEARS)) for shop in SHOPS[:count]}
     for shop, values in series.items():
@@ -119,22 +128,12 @@ def error_bars(axes, random):
 
 @kind
 def stacked_bars(axes, random):
-    series, floor = {shop: some(random, 5) for shop in SHOPS}, np.zeros(5)
-    for shop, values in series.items():
-        axes.bar(FRUIT, values, 0.6, floor, label=shop)
-        floor += values
-    axes.figure.legend(loc="outside right upper")
-    return FRUIT, series, "stacked bar"
+    return stacked(axes, {shop: some(random, 5) for shop in SHOPS})
 
 
 @kind
 def thin_first_segment(axes, random):
-    series, floor = {SHOPS[0]: [2] * 5, SHOPS[1]: some(random, 5, 50)}, np.zeros(5)
-    for shop, values in series.items():
-        axes.bar(FRUIT, values, 0.6, floor, label=shop)
-        floor += values
-    axes.figure.legend(loc="outside right upper")
-    return FRUIT, series, "stacked bar"
+    return stacked(axes, {SHOPS[0]: [2] * 5, SHOPS[1]: some(random, 5, 50)})
 
 
 @kind

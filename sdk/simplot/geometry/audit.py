@@ -91,8 +91,7 @@ def _check_scales(reading: Reading, chart: Chart) -> None:
 
 def _check_precision(reading: Reading) -> None:
     for series in reading.series:
-        data = [d for other in reading.series if other.axis is series.axis for d in other.data if d]
-        largest = max((abs(datum.value) for datum in data), default=0)
+        largest = max((abs(datum.value) for datum in reading.data_on(series.axis)), default=0)
         for datum in filter(None, series.data):
             limit = 5 * abs(datum.value) if series.axis and series.axis.logarithmic else largest
             if not datum.printed and datum.error > PRECISION * limit:

@@ -33,11 +33,12 @@ def tick_bands(scene: Scene, direction: int) -> list[list[Text]]:
 def find_axes(scene: Scene, direction: int) -> list[Axis]:
     """The numeric axes that run in a direction, from the left or the top."""
     axes: list[Axis] = []
-    for band in tick_bands(scene, direction):
+    found_bands = tick_bands(scene, direction)
+    for band in found_bands:
         is_new = not any(set(band) & set(axis.ticks) for axis in axes)
         if len(band) > 1 and is_new and (axis := _axis_of(band, direction, scene)):
             axes.append(axis)
-    ticks = next(iter(tick_bands(scene, direction)), [])
+    ticks = next(iter(found_bands), [])
     is_categorical = sum(text.confidence > 0.9 and not figure(text.string) for text in ticks) > 1
     if not is_categorical and not any(len(axis.ticks) > 2 for axis in axes):
         found = (_axis_of(band, direction, scene) for band in _numbers_in_line(scene, direction))

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -47,7 +48,7 @@ class Axis:
     def span(self) -> Span:
         return Span.of(self.places)
 
-    @property
+    @cached_property
     def reach(self) -> Span:
         """Where marks may lie: up to a step past the last label."""
         strays = (text.centre[self.direction] for text in self.strays)
@@ -74,7 +75,7 @@ class Axis:
         ]
         return sum(opposite) > max(1, len(self.strays) / 2)
 
-    @property
+    @cached_property
     def step(self) -> float:
         """The usual pixels between ticks."""
         return float(np.median(np.diff(np.unique(self.places))))

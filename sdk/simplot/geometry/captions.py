@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 from simplot.geometry.chart import Chart
 from simplot.geometry.labels import joined, paragraphs
-from simplot.geometry.maps import Role
+from simplot.geometry.maps import LABEL_ROLES, Role
 from simplot.geometry.shapes import Box, Text, chains
 from simplot.geometry.slices import Pie
 
-_LABELS = Role.VALUE, Role.LEGEND, Role.X_TICK, Role.Y_TICK
 _LEADERS = "-—–•·. "  # what OCR makes of the line from a label to its slice
 _AMOUNT = r"[$€£]?\d+(?:[.,]\d+| \d{3})* ?"
 _ENDS_WITH_AMOUNT = re.compile(rf"(?P<name>.*?)[\s:,;(]*(?P<amount>(?<![\d.]){_AMOUNT}%?)\)?")
@@ -29,11 +28,11 @@ class Caption(NamedTuple):
 
 def find_captions(chart: Chart, pie: Pie) -> list[Caption]:
     """The labels on and around the pie, each with its name apart from its amount."""
-    keyed = {text for entry in chart.legend if entry.swatch for text in entry.texts}
+    keyed = chart.keyed_texts
     texts = [
         text
         for text in chart.scene.texts
-        if (text.role in _LABELS or pie.inner < math.dist(text.centre, pie.centre) < pie.outer)
+        if (text.role in LABEL_ROLES or pie.inner < math.dist(text.centre, pie.centre) < pie.outer)
         and text not in keyed
         and text.confidence > 0.5
         and text.box.distance(pie.centre) < 1.8 * pie.outer

@@ -7,7 +7,7 @@ from simplot.geometry.axis import Axis
 from simplot.geometry.figures import figure, figures_in
 from simplot.geometry.labels import continues, joined, paragraphs
 from simplot.geometry.legend import Entry, find_legend
-from simplot.geometry.maps import Role
+from simplot.geometry.maps import LABEL_ROLES, Role
 from simplot.geometry.reading import Datum
 from simplot.geometry.scene import Scene
 from simplot.geometry.shapes import Box, Point, Span, Text, X, Y
@@ -19,12 +19,15 @@ class Chart:
     def __init__(self, scene: Scene) -> None:
         self.scene, self.picture, self.height = scene, scene.picture, scene.text_height
         self.axes = find_axes(scene, X), find_axes(scene, Y)
-        self.legend = find_legend(scene, {t for axes in self.axes for a in axes for t in a.ticks})
+        self._ticks = {text for axes in self.axes for axis in axes for text in axis.ticks}
+        self.legend = find_legend(scene, self._ticks)
+        self.keyed_texts = {text for entry in self.legend if entry.swatch for text in entry.texts}
+        self.markers = [point for point in scene.markers if self.covers(point)]
 
     @cached_property
     def value_texts(self) -> list[Text]:
-        taken = {text for axes in self.axes for axis in axes for text in (*axis.ticks, axis.factor)}
-        taken |= {text for entry in self.legend if entry.swatch for text in entry.texts}
+        factors = {axis.factor for axes in self.axes for axis in axes}
+        taken = self._ticks | self.keyed_texts | factors
         # The labels of the shortest bars line up, as ticks do.
         others = [text for band in tick_bands(self.scene, Y)[1:] for text in band]
         numbers = [text for text in others if not self.axes[Y] and figure(text.string)]
@@ -45,12 +48,11 @@ class Chart:
     @cached_property
     def sure_texts(self) -> list[Text]:
         """A marker is now and then taken for a letter, and a row of them for a word."""
-        ticks = {text for axes in self.axes for axis in axes for text in axis.ticks}
         titles = Role.TITLE, Role.AXIS_TITLE
         return [
             text
             for text in self.scene.texts
-            if text in ticks
+            if text in self._ticks
             or (len(set(text.string)) > 1 and (text.confidence > 0.5 or text.role in titles))
         ]
 
@@ -68,10 +70,10 @@ class Chart:
         along = Span.of(text.centre[direction] for text in band)
         along = along.grown(1.2 * along.length / (len(band) - 1))
         taken = {text for axis in self.axes[1 - direction] for text in axis.ticks}
-        taken |= {text for entry in self.legend if entry.swatch for text in entry.texts}
+        taken |= self.keyed_texts
         band += [
             text
-            for text in self.scene.with_role(Role.X_TICK, Role.Y_TICK, Role.LEGEND, Role.VALUE)
+            for text in self.scene.with_role(*LABEL_ROLES)
             if text not in band
             and text not in taken
             and not along.distance(text.centre[direction])

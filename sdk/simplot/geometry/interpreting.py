@@ -41,8 +41,7 @@ def _marks(chart: Chart) -> Reading | None:
         return read_pie(chart, pie)
     strokes = Strokes(chart)
     direction, stacks = find_stacks(chart, strokes)
-    markers = [point for point in chart.scene.markers if chart.covers(point)]
-    loose = sum(not strokes.touches(point) for point in markers)
+    loose = sum(not strokes.touches(point) for point in chart.markers)
     has_lines = len(strokes.points) > 0 and strokes.box.x.length > 5 * chart.height
     bar_area = sum(
         bar.across.length * bar.along.length for stack in standing(stacks) for bar in stack
@@ -54,6 +53,6 @@ def _marks(chart: Chart) -> Reading | None:
         if has_lines and direction == Y and strokes.box.x.length > width / 2 > 0:
             reading.add(LineReader(chart, strokes).read(reading.rows), "bar and line")
         return reading
-    if has_lines and loose <= max(3, len(markers) / 3):
+    if has_lines and loose <= max(3, len(chart.markers) / 3):
         return LineReader(chart, strokes).read()
-    return read_dots(chart, markers)
+    return read_dots(chart, chart.markers)

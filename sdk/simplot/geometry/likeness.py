@@ -3,18 +3,17 @@
 from copy import copy
 
 from simplot.geometry.chart import Chart
-from simplot.geometry.maps import Role
+from simplot.geometry.maps import LABEL_ROLES
 from simplot.geometry.ocr import Recogniser
 from simplot.geometry.scene import Scene
 
-_LABELS = Role.X_TICK, Role.Y_TICK, Role.VALUE, Role.LEGEND
 _MANY_TEXTS, _SAMPLE = 150, 20
 _SURELY_TEXT = 0.9  # OCR's confidence; it finds a faint letter or two in any photo
 
 
 def has_labels(scene: Scene, recogniser: Recogniser) -> bool:
     """Asked before all of the text is read, which in prose or in a texture would take seconds."""
-    labels = scene.with_role(*_LABELS)
+    labels = scene.with_role(*LABEL_ROLES)
     if len(scene.texts) < _MANY_TEXTS or len(labels) < 2:
         return len(labels) >= 2
     sample = [copy(text) for text in labels[:: len(labels) // _SAMPLE + 1]]
@@ -27,7 +26,7 @@ def is_chart(chart: Chart) -> bool:
     scene = chart.scene
     if any(len(axis.ticks) >= 3 for axes in chart.axes for axis in axes):
         return True
-    labels = [t.string for t in scene.with_role(*_LABELS) if t.confidence >= _SURELY_TEXT]
+    labels = [t.string for t in scene.with_role(*LABEL_ROLES) if t.confidence >= _SURELY_TEXT]
     words = sum(len(label) > 1 for label in labels)
     numbers = sum(any(map(str.isdigit, label)) for label in labels)
     is_round = (scene.pies > 0.5).mean() > 0.01

@@ -33,8 +33,7 @@ class _Attempt(NamedTuple):
 class LineReader:
     def __init__(self, chart: Chart, strokes: Strokes) -> None:
         self._chart, self._strokes, self._paper = chart, strokes, strokes.paper
-        markers = [point for point in chart.scene.markers if chart.covers(point)]
-        self._markers = [point for point in markers if strokes.touches(point)]
+        self._markers = [point for point in chart.markers if strokes.touches(point)]
         self._keyed = [e for e in chart.legend if e.swatch and not _is_block(chart, e.swatch)]
         self._inks = self._find_inks()
 

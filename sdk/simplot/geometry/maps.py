@@ -39,6 +39,9 @@ class Role(IntEnum):
     NOTE = 6
 
 
+LABEL_ROLES = Role.X_TICK, Role.Y_TICK, Role.LEGEND, Role.VALUE  # text that belongs to the data
+
+
 class Trait(IntEnum):
     """The channels after the roles'. The angle is doubled, as up and down look alike."""
 

@@ -78,7 +78,7 @@ def _parts(text: Text, data: list[Datum]) -> list[Text] | None:
 def read_labels(reading: Reading, texts: list[Text]) -> None:
     """Gives the reading's data the values that are printed at them."""
     for axis in {series.axis for series in reading.series}:
-        _calibrate(texts, [d for s in reading.series if s.axis is axis for d in s.data if d])
+        _calibrate(texts, reading.data_on(axis))
     wholes = untangled(texts, reading.data)
     parts = [part for labels in wholes.values() for part in labels if figure(part.string)]
     take_printed(reading, pairs(parts, reading.data, by_value=True))

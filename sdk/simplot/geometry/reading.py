@@ -78,6 +78,9 @@ class Reading:
     def data(self) -> list[Datum]:
         return [datum for series in self.series for datum in series.data if datum]
 
+    def data_on(self, axis: Axis | None) -> list[Datum]:
+        return [d for series in self.series if series.axis is axis for d in series.data if d]
+
     def add(self, other: "Reading", kind: str) -> None:
         """Takes in the series of another kind of mark, which has the same rows."""
         self.kind = kind

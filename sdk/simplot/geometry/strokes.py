@@ -1,5 +1,7 @@
 """The detected lines: where they run, and in which colours."""
 
+from functools import cached_property
+
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -29,11 +31,11 @@ class Strokes:
         self._near = cv2.dilate(self.chances, np.ones((3, 3), np.uint8))
         self.points = (np.argwhere(self.chances > 0.5)[:, ::-1] + 0.5) * MASK_STRIDE  # [n, x y]
 
-    @property
+    @cached_property
     def box(self) -> Box:
         return Box.around([self.points.min(axis=0), self.points.max(axis=0)])
 
-    @property
+    @cached_property
     def paper(self) -> Floats:
         return self._chart.picture.commonest_colour(self.box.grown(2 * self._chart.height))
 
@@ -73,7 +75,7 @@ class Strokes:
     def _join_level_markers(self) -> None:
         """A flat line looks like a grid line, but stops at its first and last markers."""
         picture = self._chart.picture
-        markers = sorted(filter(self._chart.covers, self._chart.scene.markers), key=lambda p: p[1])
+        markers = sorted(self._chart.markers, key=lambda p: p[1])
         for row in chains(markers, lambda a, b: b[1] - a[1] < 1):
             xs, y = np.sort([x for x, _ in row]), row[0][1]
             if len(row) < 3 or np.ptp(np.diff(xs)) > 3 or xs[1] - xs[0] < self._chart.height:

@@ -60,6 +60,14 @@ def part_of(charts: list[LabelledChart], part: str) -> list[LabelledChart]:
     return [c for n, c in enumerate(ordered) if str(n % int(period)) in places.split(",")]
 
 
+def labelled_part(folder: Path, part: str) -> list[LabelledChart]:
+    charts = labelled_charts(folder)
+    for chart in charts:
+        if not isinstance(chart, LabelledChart):
+            raise chart
+    return part_of(charts, part)
+
+
 def as_labelled(table: Table | None, truth: Table) -> Table | None:
     """With its percentages as fractions, if that is how the set stores them."""
     if not table or table.unit != "%":
@@ -97,11 +105,7 @@ def parse_arguments(default_options: list[str]) -> argparse.Namespace:
 
 def main(default_options: list[str], report: str) -> None:
     arguments = parse_arguments(default_options)
-    charts = labelled_charts(arguments.folder)
-    for chart in charts:
-        if not isinstance(chart, LabelledChart):
-            raise chart
-    charts, rows, read = part_of(charts, arguments.part), [], {}
+    charts, rows, read = labelled_part(arguments.folder, arguments.part), [], {}
     for options in arguments.options:
         tables, seconds = read_all(charts, json.loads(options))
         read[options] = [table and asdict(table) for table in tables]

@@ -3,12 +3,33 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from mock_lmm import MockLMM
 from simplot import Simplot
 from simplot.parsing.loops import LoopDetector
-from tiny_model import bars, write_checkpoint
+from tiny_model import as_student, bars, write_checkpoint
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_endpoint_of_the_developers():
+    with pytest.MonkeyPatch.context() as patch:
+        for name in "SIMPLOT_LMM_URL", "SIMPLOT_LMM_MODEL", "SIMPLOT_LMM_KEY", "OPENAI_API_KEY":
+            patch.delenv(name, raising=False)
+        yield
+
+
+@pytest.fixture
+def lmm():
+    with MockLMM() as mock:
+        yield mock
+
+
+@pytest.fixture(scope="session")
+def student(tmp_path_factory):
+    """A checkpoint that takes names above the chart."""
+    return as_student(write_checkpoint(tmp_path_factory.mktemp("student")))
 
 
 @pytest.fixture(scope="session")

@@ -98,3 +98,15 @@ def test_a_right_draft_saves_most_steps(example_chart):
         alone = pipeline.engine.counts.steps
         assert pipeline.submit(image, settings, table).result() == table
         assert pipeline.engine.counts.steps - alone < alone / 2
+
+
+def test_names_in_any_order_keep_their_values(deplot, example_chart):
+    table = deplot.extract(example_chart, ["2023", "2031", "2021"], ["Stores", "Online"])
+    assert table.rows == [["2023", 88, 71], ["2031", None, None], ["2021", 95, 42]]
+    assert '"2031"' in table.warnings[0]
+
+
+def test_the_model_stops_after_the_named_rows(deplot, example_chart):
+    table = deplot.extract(example_chart, ["2022"])
+    assert (table.rows, table.warnings) == ([["2022", 58, 91]], [])
+    assert "2023" not in table.raw

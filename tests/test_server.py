@@ -19,6 +19,7 @@ import psutil
 import pytest
 from PIL import Image
 
+from mock_lmm import says
 from servers import PYTHON, Server, free_ports, needs_triton, open_url, wait_until
 from simplot import (
     AsyncSimplot,
@@ -415,3 +416,20 @@ def test_the_server_measures_and_refuses_as_the_client_does(server, scheme, exam
         assert table.overlay().size == local.overlay().size
         with pytest.raises(NotAChartError):
             remote.extract(np.random.default_rng(0).integers(0, 255, (99, 99), np.uint8))
+
+
+@SCHEMES
+def test_names_go_through_the_server(server, client, expected, scheme):
+    rows = [expected[0].rows[0][0], "Zürich <b>"]
+    table = Simplot(url=server.urls[scheme]).extract(CHARTS[0], rows, ["Sales"])
+    assert table == client.extract(CHARTS[0], rows, ["Sales"])
+    assert table.rows == [expected[0].rows[0], [rows[1], None]]
+
+
+def test_a_served_student_gets_names_from_the_clients_lmm(tiny, student, lmm):
+    lmm.replies = [says({"rows": ["North", "South"], "columns": ["Sales"]})]
+    local = tiny | {"model": student}
+    with Server("--model", student, "--cache-dir", tiny["cache_dir"], "--reader", "model") as own:
+        table = Simplot(url=own.urls["http"], **lmm.options).extract(CHARTS[0])
+    assert table == Simplot(**local, **lmm.options).extract(CHARTS[0])
+    assert table != Simplot(**local).extract(CHARTS[0])

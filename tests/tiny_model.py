@@ -3,9 +3,12 @@
 Each of its tokens is a whole row, so whatever it writes is a table.
 """
 
+import json
+
 import numpy as np
 from PIL import Image, ImageDraw
 
+from simplot.models.prompts import STUDENT_PROMPT
 from simplot_export import synthetic
 
 VOCABULARY = 96
@@ -16,6 +19,13 @@ def write_checkpoint(folder, seed=3, end_weight=1.3):
     """A smaller `end_weight` gives longer tables."""
     pieces = [f"▁r{n}▁|▁{n}▁<0x0A>" for n in range(2, VOCABULARY)]
     return synthetic.write_checkpoint(folder, "tiny", seed, end_weight, pieces)
+
+
+def as_student(folder):
+    config = json.loads((folder / "config.json").read_text())
+    record = {"simplot": {"format": 1, "header": STUDENT_PROMPT}}
+    (folder / "config.json").write_text(json.dumps(config | record))
+    return folder
 
 
 def tokens_of(table):

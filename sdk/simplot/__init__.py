@@ -3,14 +3,18 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from simplot.answer import Answer
 from simplot.errors import (
     ClosedError,
     DeviceError,
     ExtractionError,
     ExtractionTimeoutError,
     InputError,
+    LMMError,
+    LMMTimeoutError,
     MissingDependencyError,
     ModelError,
+    NoAnswerError,
     NotAChartError,
     OutputError,
     ServerBusyError,
@@ -26,14 +30,18 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "Answer",
     "AsyncSimplot",
     "ClosedError",
     "DeviceError",
     "ExtractionError",
     "ExtractionTimeoutError",
     "InputError",
+    "LMMError",
+    "LMMTimeoutError",
     "MissingDependencyError",
     "ModelError",
+    "NoAnswerError",
     "NotAChartError",
     "OutputError",
     "ServerBusyError",

@@ -2,15 +2,18 @@
 
 import asyncio
 import os
-from collections.abc import AsyncGenerator, AsyncIterable, Iterator
+from collections.abc import AsyncGenerator, AsyncIterable, Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from typing import Any, Self, TypeVar
 
-from simplot.client import Images, Simplot
+from simplot.client import Chart, Images, Questions, Simplot
 from simplot.errors import SimplotError
 from simplot.futures import then
 from simplot.images.sources import ImageInput
-from simplot.settings import DEFAULT_MODEL, check_timeout
+from simplot.names import Listed, Names
+from simplot.questions.asking import outcomes_of
+from simplot.settings import DEFAULT_MODEL, check_timeout, raises_on_error
 from simplot.table import Table
 
 T = TypeVar("T")
@@ -22,17 +25,17 @@ class AsyncSimplot:
     def __init__(self, model: str | os.PathLike[str] = DEFAULT_MODEL, **options: Any) -> None:
         self._client = Simplot(model, **options)
 
-    async def extract(self, image: ImageInput, *, timeout: float | None = None) -> Table:
+    async def extract(
+        self,
+        image: ImageInput,
+        rows: Listed = None,
+        columns: Listed = None,
+        *,
+        timeout: float | None = None,
+    ) -> Table:
         check_timeout(timeout)
-        starting = asyncio.ensure_future(asyncio.to_thread(self._client._start, image, timeout))
-        try:
-            pending = await asyncio.shield(starting)
-        except asyncio.CancelledError:
-            # Its thread cannot be stopped, so its chart is dropped later.
-            starting.add_done_callback(
-                lambda done: done.exception() or done.result().table.cancel()
-            )
-            raise
+        start = partial(self._client._start, image, Names.of(rows, columns), timeout)
+        pending = await _started(start, lambda pending: [pending.table])
         try:
             await asyncio.wait([_finished(pending.table)], timeout=timeout)
             return pending.result(timeout, waited=float("inf"))
@@ -42,6 +45,8 @@ class AsyncSimplot:
     async def extract_many(
         self,
         images: Images | AsyncIterable[ImageInput],
+        rows: Listed = None,
+        columns: Listed = None,
         *,
         on_error: str = "raise",
         timeout: float | None = None,
@@ -49,7 +54,7 @@ class AsyncSimplot:
         loop = asyncio.get_running_loop()
         if isinstance(images, AsyncIterable):
             images = _from_loop(images, loop)
-        batch, results = self._client._batch(images, on_error, timeout)
+        batch, results = self._client._batch(images, Names.of(rows, columns), on_error, timeout)
         thread = ThreadPoolExecutor(1, "simplot-batch")
         try:
             while result := await loop.run_in_executor(thread, next, results, None):
@@ -58,6 +63,40 @@ class AsyncSimplot:
             batch.cancel()
             thread.submit(results.close)
             thread.shutdown(wait=False)
+
+    async def ask(
+        self,
+        chart: Chart,
+        question: str | Questions,
+        *,
+        given: str = "instruction",
+        on_error: str = "raise",
+        timeout: float | None = None,
+    ) -> Any:
+        """An `Answer`, or a list of them for a list of questions."""
+        raises = raises_on_error(on_error)
+        start = partial(self._client._start_asking, chart, question, given, timeout)
+        answers = await _started(start, list)
+        try:
+            outcomes = []
+            for answer in answers:
+                await _finished(answer)
+                outcomes += outcomes_of([answer], raises)
+            return outcomes[0] if isinstance(question, str) else outcomes
+        finally:
+            for answer in answers:
+                answer.cancel()
+
+    async def describe(
+        self,
+        chart: Chart,
+        about: str | None = None,
+        *,
+        reword: bool = False,
+        timeout: float | None = None,
+    ) -> str:
+        start = partial(self._client._start_describing, chart, about, reword, timeout)
+        return await asyncio.wrap_future(await _started(start, lambda text: [text]))
 
     async def load(self) -> Self:
         await asyncio.to_thread(self._client.load)
@@ -71,6 +110,21 @@ class AsyncSimplot:
 
     async def __aexit__(self, *_: object) -> None:
         await self.close()
+
+
+async def _started(start: Callable[[], T], futures_of: Callable[[T], list[Future[Any]]]) -> T:
+    """The thread that runs `start` cannot be stopped, so what it starts is cancelled afterwards."""
+
+    def drop(done: asyncio.Future[T]) -> None:
+        for future in [] if done.exception() else futures_of(done.result()):
+            future.cancel()
+
+    starting = asyncio.ensure_future(asyncio.to_thread(start))
+    try:
+        return await asyncio.shield(starting)
+    except asyncio.CancelledError:
+        starting.add_done_callback(drop)
+        raise
 
 
 def _finished(future: Future[T]) -> asyncio.Future[None]:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from simplot.errors import ExtractionError, ExtractionTimeoutError, InputError
 from simplot.futures import settle
 from simplot.images.sources import ImageInput, pages
+from simplot.names import Names
 from simplot.runtime import Runtime
 from simplot.table import Table
 
@@ -39,8 +40,9 @@ class Pending(NamedTuple):
 
 
 class Batch:
-    def __init__(self, runtime: Runtime, timeout: float | None, raises: bool) -> None:
+    def __init__(self, runtime: Runtime, names: Names, timeout: float | None, raises: bool) -> None:
         self._runtime, self._timeout, self._raises = runtime, timeout, raises
+        self._names = names
         self._due: deque[Pending] = deque()
         self._unfinished = 0
         self._cancelled = False
@@ -75,7 +77,9 @@ class Batch:
                         yield Pending(settle(Future(), page), name, page.page)
                     else:
                         yield Pending(
-                            self._runtime.submit_to_worker(page, self._timeout is not None),
+                            self._runtime.submit_to_worker(
+                                page, self._names, self._timeout is not None
+                            ),
                             name,
                             page.number,
                         )

@@ -3,33 +3,48 @@
 import os
 import weakref
 from collections.abc import Generator, Iterable, Mapping
+from concurrent.futures import Future
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar, cast, overload
 
-from PIL import ImageSequence
+from PIL import Image, ImageSequence
 
+from simplot.answer import Answer
 from simplot.backends.plans import Plan
 from simplot.backends.selection import prepare_model
 from simplot.batch import Batch, Pending
+from simplot.describing.description import start_describing
+from simplot.describing.intents import check_about
 from simplot.errors import (
     ClosedError,
     InputError,
+    LMMError,
     SimplotError,
     UsageError,
 )
 from simplot.exporting import export, export_repository
+from simplot.images.backdrops import Backdrop
 from simplot.images.sources import ImageInput, Page, is_folder, is_single_input, pages
+from simplot.lmm.endpoint import Endpoint
+from simplot.names import NO_NAMES, Listed, Names
+from simplot.questions.asking import outcomes_of, start_asking
+from simplot.questions.wording import checked_questions
 from simplot.runtime import Runtime
 from simplot.settings import (
     DEFAULT_MODEL,
+    GIVEN,
     Settings,
     check_timeout,
+    raises_on_error,
     user_path,
 )
 from simplot.table import Table
 
 T = TypeVar("T")
 Images = ImageInput | Iterable[ImageInput]
+Chart = ImageInput | Table
+Questions = list[str] | tuple[str, ...]
 
 
 class Simplot:
@@ -58,6 +73,12 @@ class Simplot:
         headers: Mapping[str, str] | None = None,
         ca_file: str | os.PathLike[str] | None = None,
         retry_for: float | None = None,
+        lmm: str | None = None,
+        lmm_model: str | None = None,
+        lmm_key: str | None = None,
+        lmm_timeout: float | None = None,
+        lmm_max_tokens: int | None = None,
+        lmm_concurrency: int | None = None,
     ) -> None:
         self.settings = Settings.of(
             model=model,
@@ -78,36 +99,132 @@ class Simplot:
             ca_file=ca_file and str(user_path(ca_file, "ca_file")),
             retry_for=retry_for,
         )
+        self.endpoint = Endpoint.of(
+            lmm,
+            model=lmm_model,
+            key=lmm_key,
+            timeout=lmm_timeout,
+            max_tokens=lmm_max_tokens,
+            concurrency=lmm_concurrency,
+        )
         self._runtimes: dict[int, Runtime] = {}  # by process, because threads do not cross a fork
         self._closed = False
 
-    def extract(self, image: ImageInput, *, timeout: float | None = None) -> Table:
+    def extract(
+        self,
+        image: ImageInput,
+        rows: Listed = None,
+        columns: Listed = None,
+        *,
+        timeout: float | None = None,
+    ) -> Table:
         """Read the chart in a path, bytes, a binary file, a PIL image or an array.
 
+        `rows` and `columns` name the labels and the series that are wanted, in the order wanted.
         `timeout` is in seconds, and does not count fetching or loading the model.
         """
         check_timeout(timeout)
-        return self._start(image, timeout).result(timeout)
+        return self._start(image, Names.of(rows, columns), timeout).result(timeout)
 
     @overload
     def extract_many(
-        self, images: Images, *, on_error: Literal["raise"] = ..., timeout: float | None = ...
+        self,
+        images: Images,
+        rows: Listed = ...,
+        columns: Listed = ...,
+        *,
+        on_error: Literal["raise"] = ...,
+        timeout: float | None = ...,
     ) -> Generator[Table, None, None]: ...
 
     @overload
     def extract_many(
-        self, images: Images, *, on_error: Literal["return"], timeout: float | None = ...
+        self,
+        images: Images,
+        rows: Listed = ...,
+        columns: Listed = ...,
+        *,
+        on_error: Literal["return"],
+        timeout: float | None = ...,
     ) -> Generator[Table | SimplotError, None, None]: ...
 
     def extract_many(
-        self, images: Images, *, on_error: str = "raise", timeout: float | None = None
+        self,
+        images: Images,
+        rows: Listed = None,
+        columns: Listed = None,
+        *,
+        on_error: str = "raise",
+        timeout: float | None = None,
     ) -> Generator[Table | SimplotError, None, None]:
         """Yield a table for each page of each image or folder, in order, reading a few ahead.
 
         With `on_error="return"`, a page that fails yields its error, and the rest go on.
         `timeout` is the longest wait for any one result.
         """
-        return self._batch(images, on_error, timeout)[1]
+        return self._batch(images, Names.of(rows, columns), on_error, timeout)[1]
+
+    @overload
+    def ask(
+        self, chart: Chart, question: str, *, given: str = ..., timeout: float | None = ...
+    ) -> Answer: ...
+
+    @overload
+    def ask(
+        self,
+        chart: Chart,
+        question: Questions,
+        *,
+        given: str = ...,
+        on_error: Literal["raise"] = ...,
+        timeout: float | None = ...,
+    ) -> list[Answer]: ...
+
+    @overload
+    def ask(
+        self,
+        chart: Chart,
+        question: Questions,
+        *,
+        given: str = ...,
+        on_error: Literal["return"],
+        timeout: float | None = ...,
+    ) -> list[Answer | LMMError]: ...
+
+    def ask(
+        self,
+        chart: Chart,
+        question: str | Questions,
+        *,
+        given: str = "instruction",
+        on_error: str = "raise",
+        timeout: float | None = None,
+    ) -> Any:
+        """Have the LMM answer a question, or a list of them, about an image or its table.
+
+        `timeout` limits the wait for the table, and then again that for the answers.
+        """
+        raises = raises_on_error(on_error)
+        outcomes = outcomes_of(self._start_asking(chart, question, given, timeout), raises)
+        return outcomes[0] if isinstance(question, str) else outcomes
+
+    def describe(
+        self,
+        chart: Chart,
+        about: str | None = None,
+        *,
+        reword: bool = False,
+        timeout: float | None = None,
+    ) -> str:
+        """Alt text for an image or its table, or the analysis that `about` asks for.
+
+        No LMM is called unless `reword` is set, and even then every figure is computed here.
+        """
+        text = self._start_describing(chart, about, reword, timeout)
+        try:
+            return text.result()
+        finally:
+            text.cancel()
 
     def fetch(self) -> Path:
         """Download and build the model without loading it. Gives its folder in the cache."""
@@ -156,24 +273,66 @@ class Simplot:
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_runtimes": {}}
 
-    def _start(self, image: ImageInput, timeout: float | None) -> Pending:
-        runtime, page = self._runtime(), _only_page(image)
-        table = runtime.submit_to_worker(page, timed=True) if timeout else runtime.submit(page)
-        return Pending(table, page.source, page.number)
+    def _start(self, image: ImageInput, names: Names, timeout: float | None) -> Pending:
+        self._runtime()  # a closed client says so before it opens a file
+        return self._start_page(_only_page(image), names, timeout)
+
+    def _start_page(self, page: Page, names: Names, timeout: float | None) -> Pending:
+        runtime = self._runtime()
+        if timeout:
+            return Pending(runtime.submit_to_worker(page, names, True), page.source, page.number)
+        return Pending(runtime.submit(page, names), page.source, page.number)
+
+    def _start_asking(
+        self, chart: Chart, question: str | Questions, given: str, timeout: float | None
+    ) -> list[Future[Answer]]:
+        check_timeout(timeout)
+        if given not in GIVEN:
+            raise UsageError(f"given must be one of {', '.join(GIVEN)}, not {given!r}")
+        questions, chat = checked_questions(question), self._runtime().chat
+        table: Table | None
+        if isinstance(chart, Table):
+            table, backdrop = chart, None if given == "table" else vars(chart)["backdrop"]
+            image = backdrop.load()[0] if backdrop else None
+            if given == "image" and image is None:
+                raise UsageError("this table does not know its image")
+        else:
+            page = _only_page(chart)
+            image = page.load()
+            table = None if given == "image" else self._recent_table(page, image, timeout)
+        table, image = None if given == "image" else table, None if given == "table" else image
+        return start_asking(chat, questions, table, image, given == "instruction", timeout)
+
+    def _start_describing(
+        self, chart: Chart, about: str | None, reword: bool, timeout: float | None
+    ) -> Future[str]:
+        check_timeout(timeout)
+        check_about(about)
+        chat = self._runtime().chat if reword else None
+        if not isinstance(chart, Table):
+            page = _only_page(chart)
+            chart = self._recent_table(page, page.load(), timeout)
+        return start_describing(chart, about, chat, timeout)
+
+    def _recent_table(self, page: Page, image: Image.Image, timeout: float | None) -> Table:
+        page = replace(page, decode=lambda: image)
+        table = self._runtime().recent.table(
+            image, lambda: self._start_page(page, NO_NAMES, timeout).result(timeout)
+        )
+        return replace(table, source=page.source, backdrop=Backdrop.of(page))
 
     def _batch(
-        self, images: Images, on_error: str, timeout: float | None
+        self, images: Images, names: Names, on_error: str, timeout: float | None
     ) -> tuple[Batch, Generator[Table | SimplotError, None, None]]:
         check_timeout(timeout)
-        if on_error not in ("raise", "return"):
-            raise UsageError(f'on_error must be "raise" or "return", not {on_error!r}')
+        raises = raises_on_error(on_error)
         if is_single_input(images):
             images = [cast(ImageInput, images)]
         elif isinstance(images, ImageSequence.Iterator):  # it yields one image, moved each time
             images = [images.im]
         elif not isinstance(images, Iterable):
             raise UsageError(f"expected images or an iterable of them, not {type(images).__name__}")
-        batch = Batch(self._runtime(), timeout, raises=on_error == "raise")
+        batch = Batch(self._runtime(), names, timeout, raises)
         return batch, _holding(self, batch.read(cast(Iterable[ImageInput], images)))
 
     def _runtime(self) -> Runtime:
@@ -181,7 +340,7 @@ class Simplot:
             raise ClosedError
         process = os.getpid()
         if process not in self._runtimes:
-            runtime = self._runtimes.setdefault(process, Runtime(self.settings))
+            runtime = self._runtimes.setdefault(process, Runtime(self.settings, self.endpoint))
             weakref.finalize(self, runtime.close)  # also runs at exit
         return self._runtimes[process]
 

@@ -72,5 +72,17 @@ class ExtractionTimeoutError(ExtractionError):
     """The table was not ready within `timeout`."""
 
 
+class LMMError(SimplotError):
+    """The LMM's endpoint could not be reached, or refused the request."""
+
+
+class NoAnswerError(LMMError):
+    """The LMM was reached, and declined to answer or sent nothing whole."""
+
+
+class LMMTimeoutError(NoAnswerError):
+    """The LMM's reply was not ready in time."""
+
+
 def describe_place(source: str | None, page: int | None) -> str:
     return ", ".join(part for part in (source, page and f"page {page}") if part)

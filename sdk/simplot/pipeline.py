@@ -11,9 +11,13 @@ from simplot.engine.drafts import Drafter, NgramDrafter
 from simplot.engine.engine import Engine
 from simplot.engine.sequence import Generation, Request
 from simplot.futures import then
+from simplot.hints.evidence import NO_EVIDENCE, Evidence
+from simplot.hints.steering import Steering
 from simplot.images.header import with_header
 from simplot.images.patches import reduced
+from simplot.models.prompts import takes_names, with_names
 from simplot.models.vocabulary import Vocabulary
+from simplot.names import NO_NAMES, Names
 from simplot.parsing.drafts import TableDrafter
 from simplot.parsing.generation import table_from
 from simplot.parsing.loops import LoopDetector
@@ -28,18 +32,33 @@ class Pipeline:
         self._settings = settings
         self.plan, self.model, backend, self.max_patches = load_fastest(settings)
         self.slots = backend.slots
+        self.takes_names = takes_names(self.model.prompt)
         self._vocabulary = Vocabulary(self.model.tokenizer)
         self._piece = self._vocabulary.piece
         config = self.model.config
         self.engine = Engine(backend, config.start_token, config.end_token)
 
     def submit(
-        self, image: Image.Image, settings: Settings, draft: Table | None = None
+        self,
+        image: Image.Image,
+        settings: Settings,
+        draft: Table | None = None,
+        names: Names = NO_NAMES,
+        evidence: Evidence = NO_EVIDENCE,
     ) -> Future[Table]:
-        """A `draft` that is nearly right saves decoder steps, and never changes the result."""
-        drafter = TableDrafter(draft, self._vocabulary) if draft else None
-        generation = self.generate(image, settings, drafter=drafter)
-        return then(generation, lambda done: self.parse(done.result()))
+        """A `draft` that is nearly right saves decoder steps, and never changes the result.
+
+        The `names` go above the chart if the model takes them. Else they steer its decoder.
+        """
+        drafter = TableDrafter(draft, self._vocabulary) if draft else NgramDrafter(self._piece)
+        steering = None
+        if any(names) and not self.takes_names and not settings.exact:
+            end = self.model.config.end_token
+            # A table that will be checked against a measurement must be whole.
+            stops = not (settings.measures and draft)
+            steering = Steering(names, evidence, self._vocabulary, end, drafter, stops)
+        generation = self.generate(image, settings, None, steering or drafter, names, steering)
+        return then(generation, lambda done: self.parse(done.result(), steering))
 
     def generate(
         self,
@@ -47,6 +66,8 @@ class Pipeline:
         settings: Settings | None = None,
         length: int | None = None,
         drafter: Drafter | None = None,
+        names: Names = NO_NAMES,
+        steering: Steering | None = None,
     ) -> Future[Generation]:
         """Prepare the image on this thread, and queue it for the engine's.
 
@@ -57,19 +78,22 @@ class Pipeline:
         budget = settings.max_patches or self.max_patches
         if not settings.exact:
             image = reduced(image, budget)
+        page = with_header(image, with_names(self.model.prompt, names))
         request = Request(
-            self.engine.backend.prepare(with_header(image, self.model.prompt), budget),
+            self.engine.backend.prepare(page, budget),
             length or settings.token_limit,
             drafter=None if length or settings.exact else drafter or NgramDrafter(self._piece),
             loop_check=None if length else LoopDetector(self._piece).add,
+            steer=steering.steer if steering else None,
             timings={"preprocess": time.perf_counter() - started},
         )
         return self.engine.submit(request)
 
-    def parse(self, generation: Generation) -> Table:
+    def parse(self, generation: Generation, steering: Steering | None = None) -> Table:
         started = time.perf_counter()
         pieces = [self._piece(token) for token in generation.tokens]
         table = table_from(pieces, generation.logprobs, generation.ending)
+        table.warnings.extend(steering.warnings() if steering else [])
         return replace(table, timings=generation.timings | {"parse": time.perf_counter() - started})
 
     def close(self) -> None:

@@ -5,15 +5,19 @@ import time
 from concurrent.futures import Future
 from dataclasses import replace
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from PIL import Image
 
 from simplot.backends.plans import Plan
-from simplot.errors import ClosedError, ExtractionError
+from simplot.errors import ClosedError, ExtractionError, NotAChartError
 from simplot.forking import lock_that_delays_forks
 from simplot.futures import settle, then
+from simplot.hints.evidence import NO_EVIDENCE, Evidence
+from simplot.hints.fitting import fitted
+from simplot.hints.rendering import names_to_render
 from simplot.images.sources import Page
+from simplot.names import NO_NAMES, Names, Suggest
 from simplot.pipeline import Pipeline
 from simplot.settings import Settings
 from simplot.table import Table
@@ -23,6 +27,13 @@ if TYPE_CHECKING:
     from simplot.geometry.reader import GeometryReader
 
 LOADING = lock_that_delays_forks()  # a child would wait for ever on half-imported modules
+
+
+class _Job(NamedTuple):
+    image: Image.Image
+    settings: Settings
+    names: Names
+    suggest: Suggest | None
 
 
 class Readers:
@@ -53,18 +64,18 @@ class Readers:
         measuring = worker_count() if self._settings.measures else 0
         return max(self._model.slots if self._model else 1, measuring)
 
-    def submit(self, page: Page, settings: Settings | None = None) -> Future[Table]:
+    def submit(
+        self, page: Page, names: Names, suggest: Suggest | None, settings: Settings | None = None
+    ) -> Future[Table]:
         """Decode and measure the page on this thread, and queue it if it needs the model."""
         settings, started = settings or self._settings, time.perf_counter()
         image = page.load()
         timings = {"load": time.perf_counter() - started}
-        if settings.measures:
-            table = self._measure(image, settings, timings)
-        else:
-            table = self.model.submit(image, settings)
-        return then(
-            table, lambda done: replace(done.result(), timings=timings | done.result().timings)
-        )
+
+        def finished(read: Future[Table]) -> Table:
+            return replace(fitted(read.result(), names), timings=timings | read.result().timings)
+
+        return then(self._read(_Job(image, settings, names, suggest), timings), finished)
 
     def close(self) -> None:
         with self._lock:
@@ -91,18 +102,41 @@ class Readers:
             self._geometry = self._geometry or GeometryReader(self._settings)
             return self._geometry
 
-    def _measure(
-        self, image: Image.Image, settings: Settings, timings: dict[str, float]
-    ) -> Future[Table]:
+    def _read(self, job: _Job, timings: dict[str, float]) -> Future[Table]:
+        settings = job.settings
+        if not (
+            settings.measures or self.model.takes_names or (any(job.names) and not settings.exact)
+        ):
+            return self.model.submit(job.image, settings)
         reader = self.geometry
         from simplot.checking.measured import measured_table
         from simplot.checking.merging import is_final, merged
 
-        survey = reader.read(image, timings)
+        if (
+            not settings.measures
+        ):  # names are held against the chart's text, whatever reads its values
+            try:
+                return self._generate(job, None, reader.read(job.image, timings).evidence)
+            except NotAChartError:
+                return self._generate(job, None, NO_EVIDENCE)
+        survey = reader.read(job.image, timings)
         reading = survey.reading
         if reading and (settings.reader == "geometry" or is_final(reading)):
             return settle(Future(), measured_table(reading))
         if settings.reader == "geometry":
             raise ExtractionError('the chart could not be measured; try reader="auto"')
         draft = measured_table(reading) if reading else None
-        return then(self.model.submit(image, settings, draft), lambda done: merged(done, survey))
+        return then(self._generate(job, draft, survey.evidence), lambda done: merged(done, survey))
+
+    def _generate(self, job: _Job, draft: Table | None, evidence: Evidence) -> Future[Table]:
+        model = self.model
+        if not model.takes_names:
+            return model.submit(job.image, job.settings, draft, job.names, evidence)
+
+        def generate(suggested: Future[Names]) -> Future[Table]:
+            names = names_to_render(job.names, suggested.result(), evidence)
+            return model.submit(job.image, job.settings, draft, names)
+
+        if job.suggest and not all(job.names):
+            return then(job.suggest(job.image), generate)
+        return generate(settle(Future(), NO_NAMES))

@@ -7,23 +7,32 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+from PIL import Image
+
 from simplot.backends.plans import Plan
-from simplot.errors import ClosedError, ExtractionError, InputError
+from simplot.errors import ClosedError, ExtractionError, InputError, UsageError
 from simplot.futures import settle, then
 from simplot.images.backdrops import Backdrop
 from simplot.images.sources import Page
+from simplot.lmm.endpoint import HOW_TO_SET, Endpoint
+from simplot.lmm.naming import suggest_names
+from simplot.names import Names
 from simplot.readers import LOADING, Readers
+from simplot.recent import RecentTables
 from simplot.settings import Settings
 from simplot.table import Table
 from simplot.workers import Workers
 
 if TYPE_CHECKING:
+    from simplot.lmm.chat import Chat
     from simplot.remote.pipeline import RemotePipeline
 
 
 class Runtime:
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, settings: Settings, endpoint: Endpoint | None) -> None:
+        self._settings, self._endpoint = settings, endpoint
+        self._chat: Chat | None = None
+        self.recent = RecentTables()
         self._process = os.getpid()
         self._lock = threading.Lock()
         self._readers: Readers | RemotePipeline | None = None
@@ -35,41 +44,56 @@ class Runtime:
         return self._open().plan
 
     @property
+    def chat(self) -> "Chat":
+        if self._endpoint is None:
+            raise UsageError(f"this needs an LMM; {HOW_TO_SET}")
+        with self._lock, LOADING:
+            if self._closed:
+                raise ClosedError
+            from simplot.lmm.chat import Chat
+
+            self._chat = self._chat or Chat(self._endpoint)
+            return self._chat
+
+    @property
     def window(self) -> int:
         """Pages to keep in flight: one for each slot, and one ready to follow each."""
         return 2 * self._readers.slots if self._readers and self._has_read else 1
 
-    def submit(self, page: Page) -> Future[Table]:
+    def submit(self, page: Page, names: Names) -> Future[Table]:
         """Decode, measure and prepare the page on this thread."""
         try:
             backdrop = Backdrop.of(page)
-            table = self._open().submit(page)
+            table = self._open().submit(page, names, self._suggest if self._endpoint else None)
         except (InputError, ExtractionError) as error:
             return settle(Future(), error)
         self._has_read = True
         origin = {"source": page.source, "page": page.number, "backdrop": backdrop}
         return then(table, lambda done: replace(done.result(), **origin))  # type: ignore[arg-type]
 
-    def submit_to_worker(self, page: Page, timed: bool = False) -> Future[Table]:
+    def submit_to_worker(self, page: Page, names: Names, timed: bool = False) -> Future[Table]:
         """A download belongs on a thread that Ctrl-C can stop, so workers get loaded readers.
 
         The first page is read here unless it is `timed`: it may be the only one, and need no model.
         """
         if not self._has_read and not (timed and self._settings.measures):
-            return self.submit(page)
+            return self.submit(page, names)
         if isinstance(readers := self._open(), Readers):
             _ = readers.plan
             self._has_read = True
-        return self._workers.start(partial(self.submit, page))
+        return self._workers.start(partial(self.submit, page, names))
 
     def close(self) -> None:
         if os.getpid() != self._process:  # a fork copied this object, but none of its threads
             return
         with self._lock:
             self._closed = True
-            readers, self._readers = self._readers, None
-        if readers:
-            readers.close()
+            held, self._readers, self._chat = (self._chat, self._readers), None, None
+        for part in filter(None, held):
+            part.close()
+
+    def _suggest(self, image: Image.Image) -> Future[Names]:
+        return suggest_names(self.chat, image)
 
     def _open(self) -> "Readers | RemotePipeline":
         with self._lock:

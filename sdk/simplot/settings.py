@@ -24,6 +24,8 @@ TARGETS = {
     "tensorrt": ("fp16", "fp32"),
     "torch": ("fp16", "fp32"),
 }
+# What an LMM gets with a question. The last is both, with the steps for reading a chart.
+GIVEN = ("table", "image", "both", "instruction")
 _RANGES = {
     "max_patches": (64, MAX_PATCHES),  # the CPU kernel needs more patches than a draft has tokens
     "max_tokens": (1, 16_384),
@@ -32,7 +34,8 @@ _RANGES = {
 }
 _NO = ("", "0", "false", "no", "off")
 _HOST = r"(?:[\w.-]+|\[[0-9A-Fa-f:.]+\])(?::\d{1,5})?"
-_URL = re.compile(rf"https?://{_HOST}(?:/[\w.~%/-]*)?|grpcs?://{_HOST}/?")
+HTTP_URL = rf"https?://{_HOST}(?:/[\w.~%/-]*)?"
+_URL = re.compile(rf"{HTTP_URL}|grpcs?://{_HOST}/?")
 OF_A_REQUEST = ("reader", "exact", "max_patches", "max_tokens")
 _OF_A_MACHINE = ("model", "device", "backend", "precision", "threads")
 _OF_A_CONNECTION = ("headers", "ca_file", "retry_for")
@@ -106,9 +109,7 @@ class Settings:
             if (value := getattr(self, name)) not in choices:
                 raise UsageError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
         for name, (low, high) in _RANGES.items():
-            value = getattr(self, name)
-            if value is not None and not (type(value) is int and low <= value <= high):
-                raise UsageError(f"{name} must be an integer from {low} to {high}, not {value!r}")
+            check_integer(getattr(self, name), name, low, high)
         for name in "exact", "offline", "progress":
             if not isinstance(value := getattr(self, name), bool):
                 raise UsageError(f"{name} must be True or False, not {value!r}")
@@ -146,10 +147,21 @@ def _is_header(pair: tuple[Any, Any]) -> bool:
     )
 
 
+def check_integer(value: object, name: str, low: int, high: int) -> None:
+    if value is not None and not (type(value) is int and low <= value <= high):
+        raise UsageError(f"{name} must be an integer from {low} to {high}, not {value!r}")
+
+
 def check_timeout(seconds: object, name: str = "timeout") -> None:
     is_number = isinstance(seconds, int | float) and not isinstance(seconds, bool)
     if seconds is not None and not (is_number and seconds > 0):  # type: ignore[operator]
         raise UsageError(f"{name} must be a positive number of seconds, not {seconds!r}")
+
+
+def raises_on_error(on_error: str) -> bool:
+    if on_error not in ("raise", "return"):
+        raise UsageError(f'on_error must be "raise" or "return", not {on_error!r}')
+    return on_error == "raise"
 
 
 def user_path(path: str | os.PathLike[str], name: str = "a path") -> Path:

@@ -51,6 +51,13 @@ class Table:
     def __post_init__(self, backdrop: "Backdrop | None") -> None:
         object.__setattr__(self, "backdrop", backdrop)
 
+    def transposed(self) -> "Table":
+        """With the series as its rows. The marks of labels are left out."""
+        (_, *names), *rows = zip(self.columns, *self.rows, strict=True)
+        marks = [m._replace(row=m.column - 1, column=m.row + 1) for m in self.marks if m.column]
+        columns = ["Label", *map(str, names)]
+        return replace(self, columns=columns, rows=list(map(list, rows)), marks=sorted(marks))
+
     def to_csv(self) -> str:
         """The columns and rows. Text that a spreadsheet would run gets a leading apostrophe."""
         return text.csv_lines([self.columns, *self.rows])

@@ -1,7 +1,6 @@
 """Pairs the rows and columns of the model's table with those that were measured."""
 
 import math
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -35,7 +34,7 @@ def likeness(ours: list[str], theirs: list[str]) -> np.ndarray:
 
 
 def align(table: Table, reading: Reading) -> Alignment:
-    options = [_aligned(option, reading) for option in (table, _transposed(table))]
+    options = [_aligned(option, reading) for option in (table, table.transposed())]
     return max(options, key=lambda option: option[0])[1]
 
 
@@ -78,10 +77,3 @@ def _aligned(table: Table, reading: Reading) -> tuple[float, Alignment]:
 def _pairs(scores: np.ndarray, allowed: np.ndarray) -> dict[int, int]:
     chosen = zip(*linear_sum_assignment(scores * allowed, maximize=True), strict=True)
     return {int(a): int(b) for a, b in chosen if allowed[a, b]}
-
-
-def _transposed(table: Table) -> Table:
-    (heading, *names), *rows = zip(table.columns, *table.rows, strict=True)
-    return replace(
-        table, columns=[str(heading), *map(str, names)], rows=[list(row) for row in rows]
-    )

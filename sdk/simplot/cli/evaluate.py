@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from simplot import InputError, SimplotError, Table
+from simplot import InputError, SimplotError, Table, UsageError
 from simplot.cli.options import with_client
+from simplot.cli.quiz import score_questions
 from simplot.cli.report import Report
+from simplot.settings import GIVEN
 
 if TYPE_CHECKING:
     from simplot import Simplot
@@ -21,18 +23,49 @@ if TYPE_CHECKING:
     "kind",
     type=click.Choice(["md", "json"]),
     default="md",
-    help="json adds each chart's scores and table.",
+    help="json adds each chart's scores and table, or each answer.",
+)
+@click.option(
+    "--questions",
+    type=click.Path(exists=True, dir_okay=False),
+    help="Score an LMM's answers to those in this file, in place of tables.",
+)
+@click.option(
+    "--given",
+    type=click.Choice(GIVEN),
+    multiple=True,
+    help="What the LMM gets with a question. May be repeated.  [default: each in turn]",
 )
 @with_client
-def evaluate(client: "Simplot", quiet: bool, folder: str, kind: str) -> None:
+def evaluate(
+    client: "Simplot",
+    quiet: bool,
+    folder: str,
+    kind: str,
+    questions: str | None,
+    given: tuple[str, ...],
+) -> None:
     """Score the reader on charts with known tables.
 
     FOLDER holds png/NAME.png beside tables/NAME.csv. A chart that fails scores 0. A file with no
     partner, or a table that cannot be read, is left out. All are named, and the exit status is 1.
     """
+    report = Report(quiet)
+    if questions:
+        score_questions(
+            client, folder, questions, list(dict.fromkeys(given or GIVEN)), kind, report
+        )
+    elif given:
+        raise UsageError("--given needs --questions")
+    else:
+        _score_tables(client, folder, kind, report)
+    report.exit()
+
+
+def _score_tables(client: "Simplot", folder: str, kind: str, report: Report) -> None:
     from simplot.scoring import labelled_charts, mean_scores, score
 
-    report, charts = Report(quiet), []
+    charts = []
     for found in labelled_charts(folder):
         if isinstance(found, InputError):
             report.error(found)
@@ -70,4 +103,3 @@ def evaluate(client: "Simplot", quiet: bool, folder: str, kind: str) -> None:
         columns = ["Charts", "Failed", "Left out", "RD-F1", "RMS-F1", "Value F1"]
         row = [*summary.values(), *(f"{value:.2f}" for value in mean)]
         click.echo(Table(columns, [row]).to_markdown(), nl=False)
-    report.exit()

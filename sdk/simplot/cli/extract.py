@@ -1,12 +1,11 @@
 """`simplot extract`."""
 
+import csv
 import sys
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from simplot import SimplotError, Table
 from simplot.cli.destination import Destination
 from simplot.cli.options import with_client
 from simplot.cli.report import Report
@@ -16,8 +15,20 @@ if TYPE_CHECKING:
     from simplot import Simplot
 
 
+def _names(_context: Any, _option: Any, lists: tuple[str, ...]) -> list[str] | None:
+    """Names are split as in CSV, and may be on several lines, as `"$(cat labels)"` gives them."""
+    try:
+        lines = [line for text in lists for line in text.lstrip("\ufeff").splitlines()]
+        rows = list(csv.reader(lines, skipinitialspace=True))
+    except csv.Error as error:
+        raise click.BadParameter(str(error)) from error
+    return [name for row in rows for name in row if name.strip()] if lists else None
+
+
 @click.command()
 @click.argument("images", metavar="IMAGE...", nargs=-1, required=True)
+@click.option("--rows", multiple=True, callback=_names, metavar="A,B", help="The labels wanted.")
+@click.option("--columns", multiple=True, callback=_names, metavar="A,B", help="The series wanted.")
 @click.option("--format", "kind", type=click.Choice(FORMATS), help="[default: from -o, else md]")
 @click.option("-o", "--output", help="A file for all tables, or a folder for one file each.")
 @click.option(
@@ -32,6 +43,8 @@ def extract(
     client: "Simplot",
     quiet: bool,
     images: tuple[str, ...],
+    rows: list[str] | None,
+    columns: list[str] | None,
     kind: str | None,
     output: str | None,
     overlay: str | None,
@@ -47,17 +60,8 @@ def extract(
     has_folder = any(map(is_folder, images))
     destination = Destination(output, kind, images)
     inputs = [sys.stdin.buffer if image == "-" else image for image in images]
-    results = client.extract_many(inputs, on_error="return", timeout=timeout)
+    results = client.extract_many(inputs, rows, columns, on_error="return", timeout=timeout)
     report = Report(quiet)
-    tables = _tables(report.progress(results, None if has_folder else len(images)), report)
+    tables = report.tables(results, None if has_folder else len(images))
     destination.write(destination.with_overlays(tables, overlay) if overlay else tables)
     report.exit()
-
-
-def _tables(results: Iterable[Table | SimplotError], report: Report) -> Iterator[Table]:
-    for result in results:
-        if isinstance(result, Table):
-            report.warnings(result)
-            yield result
-        else:
-            report.error(result)

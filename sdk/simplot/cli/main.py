@@ -6,7 +6,9 @@ from typing import Any
 import click
 
 from simplot import SimplotError, UsageError, __version__
+from simplot.cli.ask import ask
 from simplot.cli.bench import bench
+from simplot.cli.describe import describe
 from simplot.cli.evaluate import evaluate
 from simplot.cli.export import export
 from simplot.cli.extract import extract
@@ -29,7 +31,7 @@ class _Group(click.Group):
 
 @click.group(
     cls=_Group,
-    commands=[extract, evaluate, fetch, export, bench, serve],
+    commands=[extract, ask, describe, evaluate, fetch, export, bench, serve],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="simplot")

@@ -44,6 +44,12 @@ _OPTIONS = {
     ),
     "ca_file": click.option("--ca-file", help="Certificates to trust for that server."),
     "retry_for": click.option("--retry-for", type=float, help="Seconds to wait for that server."),
+    # The key has no flag, since other users of a machine can read a command line.
+    "lmm": click.option("--lmm-url", "lmm", help="An OpenAI-compatible endpoint."),
+    "lmm_model": click.option("--lmm-model", help="The model to use there."),
+    "lmm_timeout": click.option("--lmm-timeout", type=float, help="Seconds for one reply."),
+    "lmm_max_tokens": click.option("--lmm-max-tokens", type=int, help="Longest reply."),
+    "lmm_concurrency": click.option("--lmm-concurrency", type=int, help="Requests at one time."),
 }
 
 

@@ -26,6 +26,17 @@ class Report:
                 yield result
                 bar.update()
 
+    def tables(
+        self, results: Iterable[Table | SimplotError], total: int | None = None
+    ) -> Iterator[Table]:
+        """Reports each result as it passes."""
+        for result in self.progress(results, total):
+            if isinstance(result, Table):
+                self.warnings(result)
+                yield result
+            else:
+                self.error(result)
+
     def error(self, error: SimplotError) -> None:
         self.failures += 1
         self._say(f"Error: {error}")

@@ -22,6 +22,7 @@ class Request:
     max_tokens: int
     drafter: Drafter | None = None
     loop_check: LoopCheck | None = None
+    steer: Callable[[int], int] | None = None  # sees each token once, and gives the one to write
     timings: dict[str, float] = field(default_factory=dict)  # of the stages before the engine
 
 
@@ -61,11 +62,12 @@ class Sequence:
     def advance(
         self, draft: list[int], predicted: Iterable[int], logprobs: Iterable[float]
     ) -> None:
-        """Take predictions for as long as the draft that they follow was itself predicted."""
+        """Take predictions for as long as the draft that they follow was itself written."""
         self._steps += 1
         for drafted, token, logprob in zip([*draft, None], predicted, logprobs, strict=False):
-            self._append(token, logprob)
-            if token != drafted or self.future.done():
+            written = self.request.steer(token) if self.request.steer else token
+            self._append(written, logprob if written == token else 0 * logprob)  # keeps a NaN
+            if written != drafted or self.future.done():
                 return
 
     def fail(self, error: Exception) -> None:

@@ -11,10 +11,12 @@ from simplot.geometry.naming import name
 from simplot.geometry.ocr import LEGIBLE
 from simplot.geometry.pies import read_pie
 from simplot.geometry.reading import Doubt, Reading, Survey
-from simplot.geometry.shapes import Y
+from simplot.geometry.shapes import X, Y
 from simplot.geometry.slices import find_pie
 from simplot.geometry.stacks import find_stacks, standing
 from simplot.geometry.strokes import Strokes
+from simplot.hints.evidence import Evidence
+from simplot.names import Names
 
 
 def interpret(chart: Chart) -> Reading | None:
@@ -27,12 +29,29 @@ def interpret(chart: Chart) -> Reading | None:
 
 def survey_of(chart: Chart, reading: Reading | None) -> Survey:
     legible = [text for text in chart.scene.texts if text.confidence >= LEGIBLE]
+    labels = [joined(lines) for lines in paragraphs(legible)]
+    is_whole = 0 < len(legible) == len(chart.scene.texts)
     return Survey(
         reading if reading and reading.data and Doubt.NO_SCALE not in reading.doubts else None,
-        [joined(lines) for lines in paragraphs(legible)],
+        labels,
         [text.string for text in legible],
         [number.value for text in chart.value_texts for number in figures_in(text.string)],
+        Evidence(_own_names(chart, reading), tuple(labels), is_whole),
     )
+
+
+def _own_names(chart: Chart, reading: Reading | None) -> Names:
+    """Where no marks were read, the labels are those of the axis that has no scale."""
+    if reading:
+        rows = [label.string for label in reading.rows]
+        columns = [series.name for series in reading.series if series.named]
+    else:
+        direction = Y if chart.axes[X] and not chart.axes[Y] else X
+        texts = sorted(
+            paragraphs(chart.category_texts(direction)), key=lambda p: p[0].centre[direction]
+        )
+        rows, columns = list(map(joined, texts)), [entry.name for entry in chart.legend]
+    return Names(tuple(filter(None, rows)), tuple(filter(None, columns)))
 
 
 def _marks(chart: Chart) -> Reading | None:

@@ -7,6 +7,7 @@ from enum import Enum
 from simplot.geometry.axis import Axis
 from simplot.geometry.labels import Label
 from simplot.geometry.shapes import Box, Point, Text
+from simplot.hints.evidence import NO_EVIDENCE, Evidence
 from simplot.parsing.numbers import Number
 
 PRECISION = 0.02  # of the largest value; the most by which a verified one may be off
@@ -101,6 +102,7 @@ class Survey:
     labels: list[str] = field(default_factory=list)  # its text, with wrapped lines joined
     lines: list[str] = field(default_factory=list)
     numbers: list[int | float] = field(default_factory=list)  # printed among the marks
+    evidence: Evidence = NO_EVIDENCE
 
 
 def rounded(value: float, resolution: float) -> int | float:

@@ -9,13 +9,13 @@ from pathlib import Path
 
 from simplot import protocol
 from simplot.errors import ModelError, UsageError
-from simplot.images.header import DEPLOT_PROMPT
 from simplot.models.probe import Probe, write_probe
+from simplot.models.prompts import recorded_prompt
 from simplot.models.sources import CONFIG, PREPROCESSOR, TOKENIZER, WEIGHTS, Source
 from simplot.settings import user_path
 from simplot_export.config import Config
 
-FORMAT = 1  # covers the manifest, and the graphs' inputs and outputs
+FORMAT = 2  # covers the manifest and the graphs' inputs and outputs; 2 put names in the prompt
 MANIFEST = "simplot.json"
 
 
@@ -93,15 +93,16 @@ def build(
     except CheckpointError as error:
         raise ModelError(str(error)) from error
     check_patches(max_patches, checkpoint.config)
+    prompt = recorded_prompt(config)
     write_target(checkpoint, target, precision, folder)
-    probe = write_probe(checkpoint, DEPLOT_PROMPT, max_patches, folder) if probed else None
+    probe = write_probe(checkpoint, max_patches, folder) if probed else None
     files = sorted(folder.iterdir())
     manifest = {
         "format": FORMAT,
         "target": target,
         "precision": precision,
         "config": asdict(checkpoint.config),
-        "prompt": DEPLOT_PROMPT,
+        "prompt": prompt,
         "max_patches": max_patches,
         "probe": probe and asdict(probe),
         "files": {file.name: file.stat().st_size for file in files},

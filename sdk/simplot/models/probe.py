@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from PIL import Image
 
-from simplot.images.header import with_header
+from simplot.images.header import DEPLOT_PROMPT, with_header
 from simplot.images.patches import cut_patches
 from simplot.images.samples import bar_chart
 
@@ -29,10 +29,10 @@ class Probe:
             return page.convert("RGB")
 
 
-def write_probe(checkpoint: "Checkpoint", prompt: str, max_patches: int, folder: Path) -> Probe:
+def write_probe(checkpoint: "Checkpoint", max_patches: int, folder: Path) -> Probe:
     from simplot_export.reference import greedy_tokens
 
-    page, budget = with_header(bar_chart(5), prompt), min(_PATCHES, max_patches)
+    page, budget = with_header(bar_chart(5), DEPLOT_PROMPT), min(_PATCHES, max_patches)
     page.save(folder / _PAGE)
     patches = cut_patches(page, budget)
     inputs = patches.values, patches.rows, patches.columns

@@ -1,12 +1,15 @@
 """Finds the title, the header and the rows in the decoder's lines, and makes them a rectangle."""
 
+import re
 from typing import NamedTuple
 
 from simplot.parsing.header import Line, header_evidence, is_header
+from simplot.parsing.markup import TITLE
 from simplot.parsing.numbers import is_text, parse_number
 from simplot.parsing.problems import Problems, quote
 
-_TITLE = "TITLE"
+# What either reader calls a column that the chart does not name.
+_PLACEHOLDER = re.compile(r"|Label|Characteristic|Entity|Values?|Series \d+|Share of total")
 
 
 class Layout(NamedTuple):
@@ -29,11 +32,15 @@ def arrange(lines: list[Line], problems: Problems) -> Layout:
     return Layout(title, *_square(header, _drop_echo(header, rows, problems), problems))
 
 
+def is_placeholder(name: str) -> bool:
+    return bool(_PLACEHOLDER.fullmatch(name))
+
+
 def _take_title(lines: list[Line]) -> tuple[str | None, list[Line]]:
     if not lines:
         return None, lines
     first, *rest = lines
-    if first[0] == _TITLE:
+    if first[0] == TITLE:
         names_series = len(first) > 2 and rest and len(first) == len(rest[0])
         if names_series and not is_header(rest[0], rest[1:]):
             return None, [["", *first[1:]], *rest]

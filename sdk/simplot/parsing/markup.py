@@ -2,6 +2,7 @@
 
 import re
 
+TITLE = "TITLE"
 CELL_BREAK = "|"
 NEWLINE = "<0x0A>"
 

@@ -16,10 +16,10 @@ _MAX_LENGTH = 64  # characters; no printed number is longer
 _DASHES = str.maketrans(dict.fromkeys("−–—‒‐‑﹣", "-") | {"’": "'"})
 _SUPERSCRIPT = re.compile(r"(?<=\d)[⁺⁻]?[⁰¹²³⁴⁵⁶⁷⁸⁹]+")
 _SIGNS = "$€£¥₹₩₽₺₪₫₱₦฿¢"
-_CURRENCY = rf"(?:[A-Z]{{0,2}}[{_SIGNS}]|USD|EUR|GBP|JPY|CNY|CHF|INR|CAD|AUD|Rs\.?)"
+CURRENCY = rf"(?:[A-Z]{{0,2}}[{_SIGNS}]|USD|EUR|GBP|JPY|CNY|CHF|INR|CAD|AUD|Rs\.?)"
 _NUMBER = re.compile(
     rf"""
-    (?P<sign>[-+])?\ ?(?P<currency>{_CURRENCY})?\ ?(?(sign)|(?P<late_sign>[-+])?)
+    (?P<sign>[-+])?\ ?(?P<currency>{CURRENCY})?\ ?(?(sign)|(?P<late_sign>[-+])?)
     (?: 10\^(?P<power>[-+]?\d{{1,3}})
       | (?P<digits>[.,]?\d(?:[\d.,']|\ (?=\d{{3}}(?!\d)))*)
         (?:(?:[eE]|\ ?[x×·]\ ?10\^)(?P<exponent>[-+]?\d{{1,3}}))? )
@@ -101,7 +101,7 @@ def _readings(text: str) -> dict[str, Number]:
 def _scale_and_unit(suffix: str, currency: str | None, spaced: bool) -> tuple[int, str | None]:
     """Split what follows the digits (`M`, `bn €`, `kg`) into a power of ten and a unit."""
     word, rest = re.split(rf"\.? |\.?(?=[{_SIGNS}]|$)", suffix, maxsplit=1)
-    is_money = bool(currency or re.fullmatch(_CURRENCY, rest))
+    is_money = bool(currency or re.fullmatch(CURRENCY, rest))
     if (power := _POWERS.get(word.lower().removesuffix("s"))) is None:
         # Standing apart, or in lower case, most letters are units: 300 K, 5m, 2t.
         multiplies = is_money or (not spaced and (word.isupper() or word == "k"))

@@ -4,24 +4,22 @@ import asyncio
 import io
 import json
 import secrets
-import threading
 import time
-from collections.abc import Coroutine, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import tenacity
 
 from simplot.backends.plans import Plan
-from simplot.errors import ClosedError, InputError, ServerBusyError, ServerError
-from simplot.futures import then
+from simplot.background import BackgroundLoop
+from simplot.errors import InputError, ServerBusyError, ServerError
 from simplot.images.sources import Page
+from simplot.names import Names, Suggest
 from simplot.remote.transports import Transport, UnreachableError
 from simplot.settings import Settings
 from simplot.table import Table
-
-T = TypeVar("T")
 
 _FIRST_PATIENCE = 5  # seconds; a server that has never answered is more likely a wrong address
 _PATIENCE = 120  # long enough for a restart
@@ -33,51 +31,32 @@ class _Server(NamedTuple):
     plan: Plan
     slots: int
     max_bytes: int
+    takes_names: bool
 
 
 class RemotePipeline:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._options = settings.for_request()
-        self._lock, self._closed = threading.RLock(), False
-        self._loop = asyncio.new_event_loop()
         self._transport: Transport | None = None
         self._server: _Server | None = None
         self._connecting: asyncio.Task[_Server] | None = None
-        self._thread = threading.Thread(target=self._run, name="simplot-remote", daemon=True)
-        self._thread.start()
+        self._loop = BackgroundLoop("simplot-remote", self._disconnect)
 
     @property
     def plan(self) -> Plan:
-        return self._start(self._connected()).result().plan
+        return self._loop.start(self._connected()).result().plan
 
     @property
     def slots(self) -> int:
         return self._settings.slots or (self._server.slots if self._server else 1)
 
-    def submit(self, page: Page) -> Future[Table]:
+    def submit(self, page: Page, names: Names, suggest: Suggest | None) -> Future[Table]:
         """A file goes as it is. Anything else is decoded here, and sent without loss."""
-        return self._start(self._extract(page.data or _as_png(page), page if page.data else None))
+        return self._loop.start(self._extract(page.data or _as_png(page), page, names, suggest))
 
     def close(self) -> None:
-        with self._lock:
-            if not self._closed:
-                self._closed = True
-                self._loop.call_soon_threadsafe(self._loop.stop)
-        if threading.current_thread() is not self._thread:
-            self._thread.join()
-
-    def _start(self, work: Coroutine[Any, Any, T]) -> Future[T]:
-        with self._lock:
-            if self._closed:
-                work.close()
-                raise ClosedError
-            return then(asyncio.run_coroutine_threadsafe(work, self._loop), _unless_closed)
-
-    def _run(self) -> None:
-        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
-            runner.get_loop().run_forever()
-            runner.run(self._disconnect())
+        self._loop.close()
 
     async def _connected(self) -> _Server:
         """Calls share one attempt, and the next call after a failure makes another."""
@@ -95,26 +74,34 @@ class RemotePipeline:
         reply = await self._retried({"action": "describe"}, None, _FIRST_PATIENCE, _QUICK_CALL)
         with self._understanding():
             server = json.loads(reply)
-            return _Server(Plan(**server["plan"]), server["slots"], server["max_bytes"])
+            plan, takes_names = Plan(**server["plan"]), server.get("takes_names", False)
+            return _Server(plan, server["slots"], server["max_bytes"], takes_names)
 
     async def _disconnect(self) -> None:
-        """Cancels the open calls, and waits while they tell the server."""
-        calls = asyncio.all_tasks() - {asyncio.current_task()}
-        for call in calls:
-            call.cancel()
-        await asyncio.gather(*calls, return_exceptions=True)
         if self._transport:
             await self._transport.close()
 
-    async def _extract(self, data: bytes, file: Page | None) -> Table:
-        limit = (await self._connected()).max_bytes
-        if len(data) > limit and file:  # it may not be compressed
-            data = await asyncio.to_thread(_as_png, file)
+    async def _extract(
+        self, data: bytes, page: Page, names: Names, suggest: Suggest | None
+    ) -> Table:
+        server = await self._connected()
+        limit, options = server.max_bytes, self._options | names.given()
+        if len(data) > limit and page.data:  # it may not be compressed
+            data = await asyncio.to_thread(_as_png, page)
         if len(data) > limit:
             raise InputError(f"the image is over the server's limit of {limit:,} bytes")
+        # The LMM is called from here, so that its key and its address stay with the client.
+        if (
+            suggest
+            and server.takes_names
+            and not all(names)
+            and options.get("reader") != "geometry"
+        ):
+            suggested = await asyncio.to_thread(lambda: suggest(page.load()))
+            options["suggested"] = (await asyncio.wrap_future(suggested)).given()
         ticket = {"ticket": secrets.token_hex(16)}
         try:
-            reply = await self._retried(self._options | ticket, data, _PATIENCE, _LONGEST_CALL)
+            reply = await self._retried(options | ticket, data, _PATIENCE, _LONGEST_CALL)
         except asyncio.CancelledError:
             if self._transport and self._transport.is_http:  # Triton misses an HTTP disconnect
                 with suppress(ServerError):
@@ -166,9 +153,3 @@ def _as_png(page: Page) -> bytes:
     buffer = io.BytesIO()
     page.load().save(buffer, "PNG", compress_level=1)
     return buffer.getvalue()
-
-
-def _unless_closed(done: Future[T]) -> T:
-    if done.cancelled():
-        raise ClosedError
-    return done.result()

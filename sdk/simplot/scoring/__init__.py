@@ -1,6 +1,17 @@
-"""Compares tables with known ones."""
+"""Compares tables and answers with known ones."""
 
 from simplot.scoring.labelled import LabelledChart, labelled_charts, read_truth
 from simplot.scoring.metrics import Scores, mean_scores, score
+from simplot.scoring.questions import LabelledQuestion, is_relaxed_match, read_questions
 
-__all__ = ["LabelledChart", "Scores", "labelled_charts", "mean_scores", "read_truth", "score"]
+__all__ = [
+    "LabelledChart",
+    "LabelledQuestion",
+    "Scores",
+    "is_relaxed_match",
+    "labelled_charts",
+    "mean_scores",
+    "read_questions",
+    "read_truth",
+    "score",
+]

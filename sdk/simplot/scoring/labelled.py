@@ -60,7 +60,7 @@ def labelled_charts(folder: str | os.PathLike[str]) -> list[LabelledChart | Inpu
 def read_truth(path: str | os.PathLike[str]) -> Table:
     """The header comes first, and each row opens with its label. `[series,]x,y` is a scatter."""
     try:
-        grid, delimiter = _split(_read_text(Path(path)))
+        grid, delimiter = _split(read_text(Path(path), MAX_BYTES))
         return _table(_without_margins(grid), delimiter)
     except InputError as error:
         raise error.at(str(path))  # noqa: B904 (the same error)
@@ -72,13 +72,13 @@ def _stem(file: Path, root: Path) -> str:
     return unicodedata.normalize("NFC", str(file.relative_to(root).with_suffix("")))
 
 
-def _read_text(path: Path) -> str:
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"the table is over the limit of {MAX_BYTES // 2**20} MiB")
+def read_text(path: Path, max_bytes: int) -> str:
+    if path.stat().st_size > max_bytes:
+        raise InputError(f"the file is over the limit of {max_bytes // 2**20} MiB")
     readings = from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=1)
     text = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=None)
     if text is None:
-        raise InputError("the table is not text; save it as CSV in UTF-8")
+        raise InputError("the file is not text; save it in UTF-8")
     return unicodedata.normalize("NFC", str(text))
 
 

@@ -4,9 +4,10 @@ import json
 from dataclasses import dataclass, fields, replace
 
 from simplot.errors import UsageError
+from simplot.names import Names
 from simplot.settings import OF_A_REQUEST, Settings, check_timeout
 
-_MAX_LENGTH = 4096
+_MAX_LENGTH = 4 * 2**20  # holds the most names, with every character escaped
 _ACTIONS = ("extract", "describe", "cancel")
 
 
@@ -19,11 +20,14 @@ class Options:
     exact: bool | None = None
     max_patches: int | None = None
     max_tokens: int | None = None
+    rows: list[str] | None = None
+    columns: list[str] | None = None
+    suggested: dict[str, list[str]] | None = None  # rows and columns that the client's LMM found
 
     @classmethod
     def parse(cls, text: bytes | None) -> "Options":
         if text and len(text) > _MAX_LENGTH:
-            raise UsageError(f"options is over the limit of {_MAX_LENGTH} bytes")
+            raise UsageError(f"options is over the limit of {_MAX_LENGTH:,} bytes")
         try:
             given = json.loads(text or "{}")
         except (ValueError, RecursionError) as error:
@@ -39,6 +43,13 @@ class Options:
         if not isinstance(self.ticket, str | None):
             raise UsageError("ticket must be text")
         check_timeout(self.timeout)
+        if not isinstance(self.suggested, dict | None):
+            raise UsageError("suggested must be an object with rows and columns")
+
+    def names(self) -> tuple[Names, Names]:
+        """Those that were asked for, and those that were suggested."""
+        suggested = map((self.suggested or {}).get, Names._fields)
+        return Names.of(self.rows, self.columns), Names.of(*suggested)
 
     def applied_to(self, served: Settings) -> Settings:
         """A request may ask for less than the server was started with, and never for more."""

@@ -5,10 +5,11 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 
 from simplot.errors import InputError, ServerBusyError
-from simplot.futures import deferred
+from simplot.futures import deferred, settle
 from simplot.images import formats
 from simplot.images.samples import bar_chart
 from simplot.images.sources import pages
+from simplot.names import Names
 from simplot.readers import Readers
 from simplot.server.limits import Limits
 from simplot.server.options import Options
@@ -37,12 +38,17 @@ class Service:
 
     def describe(self) -> dict[str, object]:
         plan, slots = self.pipeline.plan, self._readers.slots
-        return {"plan": plan._asdict(), "slots": slots, **vars(self._limits)}
+        return {
+            "plan": plan._asdict(),
+            "slots": slots,
+            "takes_names": self.pipeline.takes_names,
+            **vars(self._limits),
+        }
 
     def extract(self, data: bytes, options: Options) -> Future[Table]:
         """Never waits. What can be refused without decoding the image is refused here."""
         settings = options.applied_to(self._settings)
-        size = len(data)
+        size, names = len(data), options.names()
         if size > self._limits.max_bytes:
             raise InputError(
                 f"the file is over the server's limit of {self._limits.max_bytes:,} bytes"
@@ -55,7 +61,7 @@ class Service:
             self.open_requests += 1
             self._bytes_held += size
         held = [data]  # a request that is dropped must not leave its image in the workers' queue
-        table, work = deferred(lambda: self._start(held.pop(), settings))
+        table, work = deferred(lambda: self._start(held.pop(), settings, *names))
         table.add_done_callback(lambda _: held.clear())
         self._workers.submit(work)
         table.add_done_callback(lambda _: self._release(size))
@@ -65,7 +71,9 @@ class Service:
         self._workers.shutdown(cancel_futures=True)
         self._readers.close()
 
-    def _start(self, data: bytes, settings: Settings) -> Future[Table]:
+    def _start(
+        self, data: bytes, settings: Settings, names: Names, suggested: Names
+    ) -> Future[Table]:
         if data:
             with formats.decoding():
                 opened = formats.open_image(data)
@@ -75,7 +83,7 @@ class Service:
         (page,) = pages(data)
         if isinstance(page, InputError):
             raise page
-        return self._readers.submit(page, settings)
+        return self._readers.submit(page, names, lambda _: settle(Future(), suggested), settings)
 
     def _release(self, size: int) -> None:
         with self._lock:

@@ -1,0 +1,56 @@
+"""An event loop on a thread of its own, for callers that have none."""
+
+import asyncio
+import threading
+from collections.abc import Awaitable, Callable, Coroutine
+from concurrent.futures import Future
+from typing import Any, TypeVar
+
+from simplot.errors import ClosedError
+from simplot.futures import then
+
+T = TypeVar("T")
+
+
+class BackgroundLoop:
+    def __init__(self, name: str, disconnect: Callable[[], Awaitable[None]]) -> None:
+        self._disconnect = disconnect
+        self._lock, self._closed = threading.RLock(), False
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._run, name=name, daemon=True)
+        self._thread.start()
+
+    def start(self, work: Coroutine[Any, Any, T]) -> Future[T]:
+        """Cancelling the future cancels the work."""
+        with self._lock:
+            if self._closed:
+                work.close()
+                raise ClosedError
+            return then(asyncio.run_coroutine_threadsafe(work, self._loop), _unless_closed)
+
+    def close(self) -> None:
+        with self._lock:
+            if not self._closed:
+                self._closed = True
+                self._loop.call_soon_threadsafe(self._loop.stop)
+        if threading.current_thread() is not self._thread:
+            self._thread.join()
+
+    def _run(self) -> None:
+        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+            runner.get_loop().run_forever()
+            runner.run(self._finish())
+
+    async def _finish(self) -> None:
+        """Cancels the open calls, and waits while they tell their server."""
+        calls = asyncio.all_tasks() - {asyncio.current_task()}
+        for call in calls:
+            call.cancel()
+        await asyncio.gather(*calls, return_exceptions=True)
+        await self._disconnect()
+
+
+def _unless_closed(done: Future[T]) -> T:
+    if done.cancelled():
+        raise ClosedError
+    return done.result()

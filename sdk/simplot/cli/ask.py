@@ -1,0 +1,53 @@
+"""`simplot ask`."""
+
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from simplot import Answer
+from simplot.cli.options import with_client
+from simplot.cli.report import Report
+from simplot.formats.text import printable
+
+if TYPE_CHECKING:
+    from simplot import Simplot
+
+
+@click.command()
+@click.argument("image")
+@click.argument("questions", metavar="QUESTION...", nargs=-1, required=True)
+@click.option(
+    "--format",
+    "kind",
+    type=click.Choice(["text", "json"]),
+    default="text",
+    help="json adds the reasoning and the table.",
+)
+@click.option("--timeout", type=float, help="Longest wait for the table or an answer, in seconds.")
+@with_client
+def ask(
+    client: "Simplot",
+    quiet: bool,
+    image: str,
+    questions: tuple[str, ...],
+    kind: str,
+    timeout: float | None,
+) -> None:
+    """Answer questions about a chart, one on each line.
+
+    The image and its table are sent to the endpoint that --lmm-url or SIMPLOT_LMM_URL names. A
+    question that gets no answer is named on stderr, and the exit status is 1.
+    """
+    chart, report = sys.stdin.buffer if image == "-" else image, Report(quiet)
+    results = client.ask(chart, questions, on_error="return", timeout=timeout)
+    if table := next((r.table for r in results if isinstance(r, Answer)), None):
+        report.warnings(table)
+    for question, result in zip(questions, results, strict=True):
+        if isinstance(result, Answer):
+            click.echo(result.to_json() if kind == "json" else printable(result.text))
+        else:
+            report.error(result.at(question))
+            if kind == "text":
+                click.echo()  # so that each line stays with its question
+    report.exit()

@@ -1,0 +1,52 @@
+"""`simplot describe`."""
+
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from simplot import UsageError
+from simplot.cli.options import with_client
+from simplot.cli.report import Report
+from simplot.errors import describe_place
+from simplot.formats.text import printable
+
+if TYPE_CHECKING:
+    from simplot import Simplot
+
+
+@click.command()
+@click.argument("images", metavar="IMAGE...", nargs=-1, required=True)
+@click.option("--about", help="Such as trend, extremes, gap, or 'compare 2021 and 2024'.")
+@click.option("--reword", is_flag=True, help="Have the LMM improve the wording.")
+@click.option("--timeout", type=float, help="Longest wait for one table, in seconds.")
+@with_client
+def describe(
+    client: "Simplot",
+    quiet: bool,
+    images: tuple[str, ...],
+    about: str | None,
+    reword: bool,
+    timeout: float | None,
+) -> None:
+    """Write alt text or an analysis for each chart, on one line.
+
+    IMAGE is a file, a folder, or - for standard input. With several charts, each line starts with
+    its chart's name.
+    """
+    from simplot.images.sources import is_folder
+
+    are_several = len(images) > 1 or is_folder(images[0])
+    inputs = [sys.stdin.buffer if image == "-" else image for image in images]
+    report = Report(quiet)
+    for table in report.tables(client.extract_many(inputs, on_error="return", timeout=timeout)):
+        try:
+            text = client.describe(table, about, reword=reword, timeout=timeout)
+        except UsageError as error:
+            if not are_several:
+                raise
+            report.error(error.at(table.source, table.page))  # it may name another chart's rows
+            continue
+        place = describe_place(table.source, table.page)
+        click.echo(printable(f"{place}: {text}" if are_several or table.page else text))
+    report.exit()

@@ -1,0 +1,1 @@
+"""Alt text and analysis, in which every number is computed from the table."""

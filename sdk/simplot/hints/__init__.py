@@ -1,0 +1,1 @@
+"""Reads the rows and series that a caller names."""

@@ -1,0 +1,14 @@
+"""What was read of a chart's text."""
+
+from typing import NamedTuple
+
+from simplot.names import NO_NAMES, Names
+
+
+class Evidence(NamedTuple):
+    own: Names = NO_NAMES  # its labels and series, in the order in which they are drawn
+    texts: tuple[str, ...] = ()  # all that was legible, with wrapped lines joined
+    is_whole: bool = False  # whether there was text, and all of it was legible
+
+
+NO_EVIDENCE = Evidence()

@@ -1,0 +1,105 @@
+"""Has a model that was not trained on names write the caller's.
+
+DePlot finds a value by its place far more than by its label, and gives wrong ones to labels that
+are forced out of order. So it chooses which label comes next, and the rest of that is forced.
+"""
+
+from collections import Counter, deque
+from collections.abc import Sequence
+
+from simplot.engine.drafts import Drafter
+from simplot.hints.evidence import Evidence
+from simplot.hints.matching import key, paired
+from simplot.models.vocabulary import Vocabulary
+from simplot.names import Names
+from simplot.parsing.markup import CELL_BREAK, NEWLINE, TITLE, is_break
+from simplot.parsing.problems import Problems, quote
+
+
+class Steering:
+    """Serves one sequence. With `stops`, that ends once it has all of the named rows."""
+
+    def __init__(
+        self,
+        names: Names,
+        evidence: Evidence,
+        vocabulary: Vocabulary,
+        end_token: int,
+        drafter: Drafter,
+        stops: bool,
+    ) -> None:
+        self._vocabulary, self._end_token, self._drafter = vocabulary, end_token, drafter
+        self._rows, self._own_rows, self._stops = names.rows, evidence.own.rows, stops
+        texts = {key(text): text for text in [*evidence.texts, *sum(evidence.own, ())]}
+        # Only a name that is printed is ever forced, so none is given another label's values.
+        self._printed = {key(n): n for n in sum(names, ()) if key(n) in texts and not is_break(n)}
+        self._beginnings = [(k, text.lower()) for k, text in (texts | self._printed).items()]
+        self._lines: list[list[str]] = [[""]]
+        self._unwritten = Counter(map(key, names.rows))
+        self._forced: deque[int] = deque()
+        self._skipped: list[str] = []  # rows that the model left out, and was made to add
+
+    def propose(self, tokens: Sequence[int], limit: int) -> list[int]:
+        return list(self._forced)[:limit] or self._drafter.propose(tokens, limit)
+
+    def steer(self, token: int) -> int:
+        """The token to write where the model chose this one."""
+        piece = self._vocabulary.piece(token)
+        if not self._forced:
+            if NEWLINE in piece and self._stops and self._rows and not +self._unwritten:
+                return self._end_token
+            text = self._skipped_row() if token == self._end_token else self._rest_of_name(piece)
+            tokens = self._vocabulary.spell(text)
+            if "".join(map(self._vocabulary.piece, tokens)) == text:  # else it lacks a character
+                self._forced.extend(tokens)
+        token = self._forced.popleft() if self._forced else token
+        self._write(self._vocabulary.piece(token))
+        return token
+
+    def warnings(self) -> list[str]:
+        problems = Problems()
+        for name in self._skipped:
+            problems.add("The model skipped rows, and read them last and less surely", quote(name))
+        return problems.warnings()
+
+    def _write(self, piece: str) -> None:
+        line = self._lines[-1]
+        if NEWLINE in piece:
+            self._lines.append([""])
+        elif CELL_BREAK in piece:
+            self._unwritten[key(line[0].strip())] -= len(line) == 1 and not self._is_in_header()
+            line.append("")
+        else:
+            line[-1] += piece
+
+    def _is_in_header(self) -> bool:
+        return len(self._lines) == 1 + (self._lines[0][0].strip() == TITLE)
+
+    def _rest_of_name(self, piece: str) -> str:
+        """Once the words of a label begin one printed text and no other, and that is a name."""
+        line, in_header = self._lines[-1], self._is_in_header()
+        is_a_name = len(line) > 1 if in_header else len(line) == 1 and len(self._lines) > 1
+        begun = line[-1].lstrip().lower()
+        if not (is_a_name and begun and begun[-1] != " " and piece.startswith(" ")):
+            return ""
+        found = {k for k, text in self._beginnings if text.startswith(begun)}
+        name = self._printed.get(found.pop()) if len(found) == 1 else None
+        if name is None or not f"{name} ".lower().startswith(f"{begun} "):
+            return ""
+        rest = name[len(begun) :]
+        # A header may end here. Else the model was about to run on into the next name.
+        may_end = in_header and (rest or not piece.strip() or is_break(piece))
+        return rest if may_end else f"{rest} {CELL_BREAK}"
+
+    def _skipped_row(self) -> str:
+        """One that is named, and is a row of the chart as measured, and that the model lacks."""
+        written = [line[0].strip() for line in self._lines if len(line) > 1]
+        if not paired(self._own_rows, written).labels:  # its rows may be the chart's series
+            return ""
+        drawn, done = (paired(self._rows, labels).labels for labels in (self._own_rows, written))
+        for index, name in enumerate(self._rows):
+            is_due = index in drawn and index not in done and name not in self._skipped
+            if is_due and key(name) in self._printed:
+                self._skipped.append(name)
+                return f" {NEWLINE} {name} {CELL_BREAK}"
+        return ""

@@ -1,0 +1,72 @@
+"""Which LMM to call, from the client's arguments and the environment."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlsplit
+
+from simplot.errors import UsageError
+from simplot.settings import HTTP_URL, check_integer, check_timeout
+
+HOW_TO_SET = (
+    'name an OpenAI-compatible endpoint with Simplot(lmm="http://localhost:11434/v1", '
+    'lmm_model="NAME"), with --lmm-url and --lmm-model, or with SIMPLOT_LMM_URL and '
+    "SIMPLOT_LMM_MODEL; put its key, if it needs one, in SIMPLOT_LMM_KEY"
+)
+_OPENAI = ("https", "api.openai.com")
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """No message quotes a wrong address or key, since either may hold a secret."""
+
+    url: str
+    model: str | None = None  # None for the only one that the server has
+    key: str | None = field(default=None, repr=False)
+    timeout: float = 300
+    max_tokens: int = 4096  # a reasoning model's thoughts count towards it
+    concurrency: int = 4
+
+    @classmethod
+    def of(cls, url: str | None, **options: Any) -> "Endpoint | None":
+        """None unless the user named one. A key in the environment never names an endpoint."""
+        given = {name: value for name, value in options.items() if value is not None}
+        usual = _variable("SIMPLOT_LMM_URL")
+        if not (url := url or usual):
+            if given:
+                raise UsageError(f"lmm_{min(given)} needs an endpoint; {HOW_TO_SET}")
+            return None
+        if not (isinstance(url, str) and re.fullmatch(HTTP_URL, url := url.strip())):
+            raise UsageError(
+                "lmm must be an address like https://host/v1, with no password or query in it"
+            )
+        model = key = None
+        if usual is None or _origin(usual) == _origin(url):  # else they are another server's
+            model, key = _variable("SIMPLOT_LMM_MODEL"), _variable("SIMPLOT_LMM_KEY")
+        if _origin(url) == _OPENAI:
+            key = key or _variable("OPENAI_API_KEY")
+        if isinstance(given.get("key"), str):  # one read from a file ends in a newline
+            given["key"] = given["key"].strip()
+        base = url.rstrip("/").removesuffix("/chat/completions")
+        base = base if urlsplit(url).path.strip("/") else f"{base}/v1"
+        found: dict[str, Any] = {"model": model, "key": key}
+        return cls(base, **found | given)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.model, str | None):
+            raise UsageError(f"lmm_model must be a name, not {self.model!r}")
+        if self.key and not (isinstance(self.key, str) and re.fullmatch("[!-~]+", self.key)):
+            raise UsageError("the LMM's key must be ASCII text with no spaces")
+        check_timeout(self.timeout, "lmm_timeout")
+        check_integer(self.max_tokens, "lmm_max_tokens", 1, 1_000_000)
+        check_integer(self.concurrency, "lmm_concurrency", 1, 1024)
+
+
+def _variable(name: str) -> str | None:
+    return os.environ.get(name, "").strip() or None
+
+
+def _origin(url: str) -> tuple[str, str]:
+    scheme, _, rest = url.lower().partition("://")
+    return scheme, rest.partition("/")[0]

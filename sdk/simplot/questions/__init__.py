@@ -1,0 +1,1 @@
+"""Questions about a chart, answered by an LMM from its image and its table."""

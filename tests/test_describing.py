@@ -1,0 +1,261 @@
+import re
+from fractions import Fraction
+from itertools import permutations
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+
+from mock_lmm import says
+from simplot import Simplot, Table, UsageError
+from simplot.cli.main import main
+from simplot.describing.composing import UNVERIFIED
+from simplot.describing.intents import INTENTS
+from simplot.describing.times import time_order
+
+describe = Simplot().describe
+
+SALES = Table(
+    ["Year", "Online", "Stores"],
+    [["2023", 90, 70], ["2022", 120, 75], ["2021", 60, 80], ["2020", 40, 95]],
+    "Sales",
+    "$ million",
+    "line",
+    verified=True,
+)
+FRUIT = Table(
+    ["Fruit", "Value"],
+    [["Figs", 10], ["Pears", 12.5], ["Limes", 60], ["Plums", 10], ["Red, ripe", 7.5]],
+    kind="bar",
+    verified=True,
+)
+WORDS = ["Ash", "Birch", "Cedar", "Elm", "Fir", "Larch", "Oak", "Pine", "Teak", "Willow", "Yew"]
+DAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
+NUMBER = re.compile(r"(about |r = )?(-?)\$?(\d[\d,]*(?:\.\d+)?)")
+
+
+@pytest.mark.parametrize(
+    ("table", "about", "text"),
+    [
+        (
+            SALES,
+            None,
+            "Line chart titled “Sales”, showing Online and Stores from 2020 to 2023. Online rose "
+            "from $40 million in 2020 to $90 million in 2023, a rise of $50 million (125%). In "
+            "between came a peak of $120 million in 2022. Stores fell at every step, from $95 "
+            "million in 2020 to $70 million in 2023, a fall of $25 million (about 26.3%).",
+        ),
+        (
+            FRUIT,
+            None,
+            "Bar chart showing values for Figs, Pears, Limes, Plums and “Red, ripe”. The highest "
+            "value was 60, for Limes, and the lowest was 7.5, for “Red, ripe”.",
+        ),
+        (SALES, "When were stores at their lowest?", "Stores was $70 million, in 2023."),
+        (
+            SALES,
+            "the biggest gap",
+            "widest in 2020, at $55 million, and narrowest in 2021 and 2023",
+        ),
+        (
+            SALES,
+            "comparison",
+            "Stores exceeded Online in 2020 and 2021. Online took the lead in 2022",
+        ),
+        (SALES, "compare Stores in 2020 and 2022", "Stores fell from $95 million in 2020 to $75 m"),
+        (SALES, "Online trend, 2020 to 2022", "Online rose at every step, from $40 million in"),
+        (SALES, "highest in 2021", "The highest value for 2021 was $80 million, for Stores."),
+        (
+            SALES,
+            "correlation",
+            "a strong negative correlation between Online and Stores (r = -0.79)",
+        ),
+        (FRUIT, "trend", "no order in time, so there is no trend"),
+        (FRUIT, "top 2", "From the highest, the order was Limes (60) and Pears (12.5)."),
+        (
+            FRUIT,
+            "pears vs limes",
+            "between Limes (60) and Pears (12.5) was 47.5, or a factor of 4.8",
+        ),
+        (FRUIT, "outliers", "Limes (60) stood far from the median, which was 10."),
+        (FRUIT, "share of figs", "Figs made up 10% of the total, with 10."),
+        (FRUIT, "total", "The 5 values added up to 100, for an average of 20."),
+        (FRUIT, "level", "averaged 20, with a median of 10 and a range from 7.5 to 60."),
+        (FRUIT, "Plums", "The value stood at 10 for Plums."),
+        (
+            Table(["", "A"], [["2020", 0.1], ["2021", 0.3]], unit="%"),
+            "trend",
+            "0.2 percentage points.",
+        ),
+        (Table(["", "A"], [["a", 3], ["b", 3], ["U.S.", -1]]), "max", "was 3, for a and b."),
+        (Table(["", "A"], [["a", 3], ["U.S.", -1]], unit="€"), "min", "was -€1, for U.S. These"),
+        (Table(["", "2001", "2002", "2003"], [["Chad", 3, 2, 1]]), "trend", "Chad fell at every"),
+        (Table(["", "A"], [["${first}", 1], ["b", None]]), "b", "no value for b."),
+    ],
+)
+def test_what_is_said(table, about, text):
+    assert text in describe(table, about)
+
+
+def test_a_table_that_is_not_verified_says_so():
+    assert (
+        describe(Table(FRUIT.columns, FRUIT.rows, kind="bar")) == f"{describe(FRUIT)} {UNVERIFIED}"
+    )
+
+
+@pytest.mark.parametrize(
+    ("about", "reason"),
+    [("weather", "extremes, .*trend"), ("value in 2031", "2031"), ("Online vs Post", "Post")],
+)
+def test_what_cannot_be_answered_is_refused(about, reason):
+    with pytest.raises(UsageError, match=reason):
+        describe(SALES, about)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["1999", "2000*", "2001"],
+        ["Nov", "Dec", "Jan", "Feb", "Mar"],
+        ["Q4 '19", "Q1 '20", "Q2 '20"],
+        ["September 2019", "Jan 2020", "Apr 2020"],
+        ["99/00", "00/01", "01/02"],
+        ["2019-12-31", "2020-01-02", "2020-02-01"],
+        ["FY2019", "FY2020"],
+    ],
+)
+def test_time_runs_forwards_whichever_way_it_is_listed(labels):
+    places = list(range(len(labels)))
+    assert (time_order(labels), time_order(labels[::-1])) == (places, places[::-1])
+    assert time_order([*labels, "Men 2020"]) is None
+
+
+@st.composite
+def tables(draw):
+    """No name holds a digit, so every number in a description is a figure."""
+    labels = draw(st.sampled_from([WORDS, DAYS]))[: draw(st.integers(1, 11))]
+    names = ["North", "South", "East", "West", "Centre"][: draw(st.integers(1, 5))]
+    value = st.none() | st.integers(-3, 3) | st.integers(-(10**9), 10**9)
+    value |= st.integers(-(10**5), 10**5).map(lambda n: n / 1000)
+    rows = [[label, *(draw(value) for _ in names)] for label in labels]
+    assume(any(cell is not None for row in rows for cell in row[1:]))
+    kind = draw(st.sampled_from([None, "bar", "stacked bar", "line", "pie", "bar and line"]))
+    return Table(["Label", *names], rows, None, draw(st.sampled_from([None, "%", "$", "kg"])), kind)
+
+
+def figures_of(table):
+    """All that the figures of a description may be, by the words that come before them."""
+    grid = [[None if v is None else Fraction(str(v)) for v in row[1:]] for row in table.rows]
+    columns = list(zip(*grid, strict=True))
+    lines = [kept for line in grid + columns if (kept := [v for v in line if v is not None])]
+    pairs = [pair for line in lines for pair in permutations(line, 2)]
+    both = [
+        np.array([(x, y) for x, y in zip(a, b, strict=True) if None not in (x, y)], float)
+        for a, b in permutations(columns, 2)
+    ]
+    varying = [xy for xy in both if len(xy) > 1 and np.ptp(xy, axis=0).all()]
+    gaps = {abs(a - b) for a, b in pairs}
+    return {
+        r"(averaged|average of) $": {sum(line) / len(line) for line in lines},
+        r"(median of|which was) $": {
+            sum(sorted(line)[i] for i in ((len(line) - 1) // 2, len(line) // 2)) / 2
+            for line in lines
+        },
+        r"added up to $": set(map(sum, lines)),
+        r"made up $": {100 * v / sum(line) for line in lines for v in line if sum(line)},
+        r"factor of $": {a / b for a, b in pairs if b},
+        r"(rise|fall) of [^()]*\d\D{0,3} \($": {100 * abs(b - a) / a for a, b in pairs if a > 0},
+        r"((rise|fall) of|, at|\) was|between \w+ and \w+ was|series was) $": gaps,
+        r"correlation.*\($": {Fraction(np.corrcoef(xy.T)[0, 1]) for xy in varying},
+        r"(highest value[^,.]*? was|peak of) $": set(map(max, lines)),
+        r"(lowest( value[^,.]*?)? was|low of) $": set(map(min, lines)),
+        "": {value for line in lines for value in line},
+    }
+
+
+@settings(max_examples=300)
+@given(tables(), st.sampled_from(INTENTS), st.booleans())
+def test_every_number_follows_from_the_table(table, intent, of_one_row):
+    text = describe(table, f"{intent} {table.rows[0][0]}" if of_one_row else intent)
+    figures = figures_of(table)
+    for match in NUMBER.finditer(text):
+        before, after = text[: match.start()].rpartition(". ")[2], text[match.end() :]
+        stated = Fraction(match[2] + match[3].replace(",", ""))
+        if re.match(r"( of \d+)? cases| (values|categories|more)", after):
+            assert 1 < stated <= len(table.rows) * (len(table.columns) - 1), text
+            continue
+        allowed = next(found for cue, found in figures.items() if re.search(cue, before))
+        decimals = 2 if match[1] == "r = " else len(match[3].partition(".")[2])
+        slack = Fraction(501, 1000) / 10**decimals if match[1] else 0
+        assert any(abs(stated - figure) <= slack for figure in allowed), (match[0], text)
+
+
+@given(tables())
+def test_an_extreme_and_a_direction_belong_to_their_labels(table):
+    known = [(row[0], row[1]) for row in table.rows if row[1] is not None]
+    values = [value for _, value in known]
+    assume(len(set(values)) > 1)
+    named = set(re.findall(r"\w+", describe(table, "highest North"))) & {*WORDS, *DAYS}
+    highest = {label for label, value in known if value == max(values)}
+    assert named == highest or (named < highest and len(highest) > 6)
+    if table.kind == "line":
+        trend = describe(table, "trend North")
+        assert ("rose" in trend, "fell" in trend) == (
+            values[-1] > values[0],
+            values[-1] < values[0],
+        )
+
+
+@given(
+    st.lists(st.tuples(st.text(max_size=12), st.floats()), min_size=1, max_size=6), st.booleans()
+)
+def test_any_table_gives_one_line(rows, is_a_line):
+    table = Table(["", "A"], [["x", 1], *map(list, rows)], kind="line" if is_a_line else None)
+    assert all(len(describe(table, intent).splitlines()) == 1 for intent in INTENTS)
+
+
+def reworded(lmm, edit):
+    lmm.replies = [lambda request: says({"text": edit(request.parts["text"])})]
+    return Simplot(**lmm.options).describe(FRUIT, "highest", reword=True)
+
+
+def test_an_lmm_words_the_text_and_sees_no_figure(lmm):
+    text = reworded(lmm, lambda _: "{highest_label_1} led the way, with {highest_1}.")
+    assert text == "Limes led the way, with 60."
+    assert lmm.requests[0].parts == {
+        "text": "The highest value was {highest_1}, for {highest_label_1}."
+    }
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda draft: f"{draft} That is 5 more.",
+        lambda draft: f"{draft} That is ５ more.",
+        lambda draft: f"{draft} That is twice the rest.",
+        lambda draft: f"{draft} It tripled.",
+        lambda draft: f"{draft} See {{other}} and {{highest_1.__class__}}.",
+        lambda draft: draft.replace("{highest_1}", "{highest_1} million"),
+        lambda draft: draft.replace("{highest_1}", "{highest_1}k"),
+        lambda draft: draft.replace("{highest_1}", "{highest_1}%"),
+        lambda draft: draft.replace("{highest_1}", "-{highest_1}"),
+        lambda draft: draft.replace("{highest_1}", "{highest_1}{highest_1}"),
+        lambda draft: draft.replace("{highest_1}", "high"),
+        lambda draft: None,
+    ],
+)
+def test_an_lmm_cannot_add_or_change_a_figure(lmm, caplog, edit):
+    assert reworded(lmm, edit) == describe(FRUIT, "highest")
+    assert "wording was not used" in caplog.text
+
+
+def test_the_command_describes_each_chart(example_chart):
+    def run(*arguments):
+        return CliRunner().invoke(main, ["describe", *map(str, arguments), "--about", "max Online"])
+
+    text = "The highest value for Online was 104, in 2025.\n"
+    assert run(example_chart).stdout == text
+    result = run("gone.png", example_chart)
+    assert (result.exit_code, result.stdout) == (1, f"{example_chart}: {text}")

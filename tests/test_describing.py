@@ -1,6 +1,7 @@
 import re
 from fractions import Fraction
 from itertools import permutations
+from statistics import mean, median
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from simplot import Simplot, Table, UsageError
 from simplot.cli.main import main
 from simplot.describing.composing import UNVERIFIED
 from simplot.describing.intents import INTENTS
+from simplot.describing.phrases import listed
 from simplot.describing.times import time_order
 
 describe = Simplot().describe
@@ -72,7 +74,38 @@ NUMBER = re.compile(r"(about |r = )?(-?)\$?(\d[\d,]*(?:\.\d+)?)")
             "correlation",
             "a strong negative correlation between Online and Stores (r = -0.79)",
         ),
-        (FRUIT, "trend", "no order in time, so there is no trend"),
+        (
+            SALES,
+            "largest drop in Stores",
+            "largest fall for Stores was $15 million, from 2020 to 2021",
+        ),
+        (SALES, "Online change in 2023", "Online fell from $120 million in 2022 to $90 million in"),
+        (
+            SALES,
+            "Online trend since 2022",
+            "Online fell from $120 million in 2022 to $90 million in",
+        ),
+        (SALES, "Online over the last two years", "Online from 2022 to 2023. The value fell"),
+        (SALES, "highest Online before 2022", "2020 to 2021. The highest value for Online was $60"),
+        (SALES, "total Online 2020-2022", "The 3 values for Online added up to $220 million"),
+        (
+            SALES,
+            "Which Year Had The Highest Total?",
+            "The highest value was $195 million, in 2022.",
+        ),
+        (
+            SALES,
+            "share of online in 2021",
+            "$140 million shown for 2021, Online made up about 42.9%.",
+        ),
+        (SALES, "latest value", "Online stood at $90 million in 2023."),
+        (FRUIT, "highest except limes", "This leaves out Limes. The highest value was 12.5, for"),
+        (FRUIT, "second largest", "Limes (60) and Pears (12.5)."),
+        (FRUIT, "sort from lowest to highest", "From the lowest, the order was “Red, ripe” (7.5)"),
+        (Table(["", "A"], [["Total", 8], ["N", 3], ["S", 5]]), "sum", "added up to 8,"),
+        (Table(["", "A"], [["2020", 2], ["2021", 9]], unit="°C"), "trend", "a rise of 7°C. "),
+        (Table(["", "2014", "2015"], [["A", 1, 2], ["B", 4, 3]], kind="bar"), "trend", "B fell"),
+        (FRUIT, "trend", "so there is no trend"),
         (FRUIT, "top 2", "From the highest, the order was Limes (60) and Pears (12.5)."),
         (
             FRUIT,
@@ -80,7 +113,7 @@ NUMBER = re.compile(r"(about |r = )?(-?)\$?(\d[\d,]*(?:\.\d+)?)")
             "between Limes (60) and Pears (12.5) was 47.5, or a factor of 4.8",
         ),
         (FRUIT, "outliers", "Limes (60) stood far from the median, which was 10."),
-        (FRUIT, "share of figs", "Figs made up 10% of the total, with 10."),
+        (FRUIT, "share of figs", "Of the 100 shown, Figs made up 10%."),
         (FRUIT, "total", "The 5 values added up to 100, for an average of 20."),
         (FRUIT, "level", "averaged 20, with a median of 10 and a range from 7.5 to 60."),
         (FRUIT, "Plums", "The value stood at 10 for Plums."),
@@ -92,7 +125,7 @@ NUMBER = re.compile(r"(about |r = )?(-?)\$?(\d[\d,]*(?:\.\d+)?)")
         (Table(["", "A"], [["a", 3], ["b", 3], ["U.S.", -1]]), "max", "was 3, for a and b."),
         (Table(["", "A"], [["a", 3], ["U.S.", -1]], unit="€"), "min", "was -€1, for U.S. These"),
         (Table(["", "2001", "2002", "2003"], [["Chad", 3, 2, 1]]), "trend", "Chad fell at every"),
-        (Table(["", "A"], [["${first}", 1], ["b", None]]), "b", "no value for b."),
+        (Table(["", "A"], [["${first}", 1], ["b", None]]), None, "for ${first}."),
     ],
 )
 def test_what_is_said(table, about, text):
@@ -107,7 +140,12 @@ def test_a_table_that_is_not_verified_says_so():
 
 @pytest.mark.parametrize(
     ("about", "reason"),
-    [("weather", "extremes, .*trend"), ("value in 2031", "2031"), ("Online vs Post", "Post")],
+    [
+        ("weather", "extremes, .*trend"),
+        ("value in 2031", "2031"),
+        ("post trend", "post"),
+        ("not highest", "not"),
+    ],
 )
 def test_what_cannot_be_answered_is_refused(about, reason):
     with pytest.raises(UsageError, match=reason):
@@ -123,7 +161,14 @@ def test_what_cannot_be_answered_is_refused(about, reason):
         ["September 2019", "Jan 2020", "Apr 2020"],
         ["99/00", "00/01", "01/02"],
         ["2019-12-31", "2020-01-02", "2020-02-01"],
-        ["FY2019", "FY2020"],
+        ["FY19", "FY20", "2021 (forecast)"],
+        ["Dec", "Jan", "Feb"],
+        ["Q3", "Q4", "Q1", "Q2"],
+        ["Q4 19", "Q1 20", "Q2 20", "Q1 21"],
+        ["Dec 18", "Jun 19", "Dec 19", "Jun 20"],
+        ["06/30/2020", "09/30/2020", "12/31/2020"],
+        ["Jul FY2021", "Oct FY2021", "Jan FY2021", "Apr FY2021"],
+        ["Fall 2019", "Spring 2020", "Fall 2020"],
     ],
 )
 def test_time_runs_forwards_whichever_way_it_is_listed(labels):
@@ -145,51 +190,89 @@ def tables(draw):
     return Table(["Label", *names], rows, None, draw(st.sampled_from([None, "%", "$", "kg"])), kind)
 
 
-def figures_of(table):
-    """All that the figures of a description may be, by the words that come before them."""
-    grid = [[None if v is None else Fraction(str(v)) for v in row[1:]] for row in table.rows]
-    columns = list(zip(*grid, strict=True))
-    lines = [kept for line in grid + columns if (kept := [v for v in line if v is not None])]
-    pairs = [pair for line in lines for pair in permutations(line, 2)]
-    both = [
-        np.array([(x, y) for x, y in zip(a, b, strict=True) if None not in (x, y)], float)
-        for a, b in permutations(columns, 2)
-    ]
-    varying = [xy for xy in both if len(xy) > 1 and np.ptp(xy, axis=0).all()]
-    gaps = {abs(a - b) for a, b in pairs}
-    return {
-        r"(averaged|average of) $": {sum(line) / len(line) for line in lines},
-        r"(median of|which was) $": {
-            sum(sorted(line)[i] for i in ((len(line) - 1) // 2, len(line) // 2)) / 2
-            for line in lines
-        },
-        r"added up to $": set(map(sum, lines)),
-        r"made up $": {100 * v / sum(line) for line in lines for v in line if sum(line)},
-        r"factor of $": {a / b for a, b in pairs if b},
-        r"(rise|fall) of [^()]*\d\D{0,3} \($": {100 * abs(b - a) / a for a, b in pairs if a > 0},
-        r"((rise|fall) of|, at|\) was|between \w+ and \w+ was|series was) $": gaps,
-        r"correlation.*\($": {Fraction(np.corrcoef(xy.T)[0, 1]) for xy in varying},
-        r"(highest value[^,.]*? was|peak of) $": set(map(max, lines)),
-        r"(lowest( value[^,.]*?)? was|low of) $": set(map(min, lines)),
-        "": {value for line in lines for value in line},
-    }
+class Facts:
+    """What one sentence's numbers may be, given the series and the rows that it names."""
+
+    def __init__(self, table, sentence):
+        named = set(re.findall(r"\w+", sentence))
+        cells = {
+            (row[0], series): Fraction(str(value))
+            for row in table.rows
+            for series, value in zip(table.columns[1:], row[1:], strict=True)
+            if value is not None
+        }
+        rows, series = ({place[side] for place in cells} for side in (0, 1))
+        self.rows, self.series = rows & named or rows, series & named or series
+        self.cells = [v for (r, s), v in cells.items() if r in self.rows and s in self.series]
+        self.columns = [[v for (_, s), v in cells.items() if s == own] for own in self.series]
+        self.across = [[v for (r, _), v in cells.items() if r == own] for own in self.rows]
+        # A sentence is about a series, a row, or all of the table.
+        self.lines = self.columns if len(rows) > 1 else []
+        self.lines += self.across if len(self.rows) == 1 else []
+        self.lines += [list(cells.values())] if len(self.series) > 1 or "(" in sentence else []
+        self.lines += self.columns if len(series) == 1 or table.kind == "bar and line" else []
+        self.total = sum(cells.values())
+        self.paired = [
+            [float(cells[row, own]) for own in sorted(self.series)]
+            for row in rows
+            if all((row, own) in cells for own in self.series)
+        ]
+        self.counts = {len(rows), len(series), len(self.paired), *map(len, self.lines)}
+
+    def after(self, before):
+        pairs, lines = list(permutations(self.cells, 2)), self.lines
+        wholes = [(v, sum(line)) for line in lines for v in line if v in self.cells]
+        wholes += [(sum(column), self.total) for column in self.columns]
+        for cue, figures in {
+            r"(averaged|average of) $": lambda: map(mean, lines),
+            r"(median of|which was) $": lambda: map(median, lines),
+            r"(added up to|^Of the) $": lambda: [*map(sum, lines), self.total],
+            r"made up $": lambda: [100 * part / whole for part, whole in wholes if whole],
+            r"factor of $": lambda: [a / b for a, b in pairs if b],
+            r"(rise|fall) of [^()]*\d\D{0,3} \($": lambda: [
+                100 * abs(b / a - 1) for a, b in pairs if a
+            ],
+            r"(highest value[^,]*? was|peak of|range from \S+( kg)? to) $": lambda: map(max, lines),
+            r"(lowest( value[^,]*?)? was|low of|range from) $": lambda: map(min, lines),
+            r"((rise|fall) of|, at|\) was|between \w+ and \w+ was|series was) $": (
+                lambda: [abs(a - b) for a, b in pairs]
+            ),
+            r"correlation.*\($": lambda: [np.corrcoef(np.array(self.paired).T)[0, 1]],
+        }.items():
+            if re.search(cue, before):
+                return list(map(Fraction, figures()))
+        return self.cells
 
 
-@settings(max_examples=300)
+@settings(max_examples=400)
 @given(tables(), st.sampled_from(INTENTS), st.booleans())
 def test_every_number_follows_from_the_table(table, intent, of_one_row):
-    text = describe(table, f"{intent} {table.rows[0][0]}" if of_one_row else intent)
-    figures = figures_of(table)
-    for match in NUMBER.finditer(text):
-        before, after = text[: match.start()].rpartition(". ")[2], text[match.end() :]
-        stated = Fraction(match[2] + match[3].replace(",", ""))
-        if re.match(r"( of \d+)? cases| (values|categories|more)", after):
-            assert 1 < stated <= len(table.rows) * (len(table.columns) - 1), text
-            continue
-        allowed = next(found for cue, found in figures.items() if re.search(cue, before))
-        decimals = 2 if match[1] == "r = " else len(match[3].partition(".")[2])
-        slack = Fraction(501, 1000) / 10**decimals if match[1] else 0
-        assert any(abs(stated - figure) <= slack for figure in allowed), (match[0], text)
+    row = next(row[0] for row in table.rows if any(cell is not None for cell in row[1:]))
+    is_one_row = sum(any(cell is not None for cell in row[1:]) for row in table.rows) == 1
+    text = describe(table, f"{intent} {row}" if of_one_row and not is_one_row else intent)
+    for sentence in text.split(". "):
+        facts = Facts(table, sentence)
+        for match in NUMBER.finditer(sentence):
+            before, after = sentence[: match.start()], sentence[match.end() :]
+            stated = Fraction(match[2] + match[3].replace(",", ""))
+            if re.match(" (values|categories)", after):
+                assert stated in facts.counts, sentence
+            elif not re.match(r"( of the \d+)? cases| more", after):  # the next test has the first
+                decimals = 2 if match[1] == "r = " else len(match[3].partition(".")[2])
+                slack = Fraction(501, 1000) / 10**decimals if match[1] else 0
+                assert any(abs(stated - f) <= slack for f in facts.after(before)), (match[0], text)
+
+
+@given(st.lists(st.tuples(st.integers(0, 9), st.integers(0, 9)), min_size=2, max_size=11))
+def test_a_series_leads_where_it_is_said_to(pairs):
+    rows = [[word, *pair] for word, pair in zip(WORDS, pairs, strict=False)]
+    text = describe(Table(["", "North", "South"], rows), "comparison")
+    for first, second, sign in ("North", "South", 1), ("South", "North", -1):
+        led = [label for label, a, b in rows if sign * (a - b) > 0]
+        said = re.search(f"{first} exceeded {second} (.*?)\\.", text)
+        ways = ["in every case"] if len(led) == len(rows) else []
+        ways += [f"in {len(led)} of the {len(rows)} cases", f"for {listed(led or [''])}"]
+        assert said[1] in ways if led else said is None
 
 
 @given(tables())
@@ -242,6 +325,7 @@ def test_an_lmm_words_the_text_and_sees_no_figure(lmm):
         lambda draft: draft.replace("{highest_1}", "{highest_1}%"),
         lambda draft: draft.replace("{highest_1}", "-{highest_1}"),
         lambda draft: draft.replace("{highest_1}", "{highest_1}{highest_1}"),
+        lambda draft: draft.replace("{highest_1}", "minus {highest_1}"),
         lambda draft: draft.replace("{highest_1}", "high"),
         lambda draft: None,
     ],

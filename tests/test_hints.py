@@ -11,7 +11,7 @@ from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mock_lmm import says
+from mock_lmm import fails, says
 from simplot import ExtractionError, ModelError, Simplot, Table, UsageError, pipeline
 from simplot.cli.main import main
 from simplot.engine.drafts import NgramDrafter
@@ -64,7 +64,7 @@ def test_a_batch_and_the_command_take_names(reader, example_chart):
 
 
 @pytest.mark.parametrize(
-    "rows", [[], [""], [None], [float("nan")], [["a"]], 5, b"a", itertools.count(), ["a" * 50_001]]
+    "rows", [[], [""], [None], [float("nan")], [["a"]], 5.5, b"a", itertools.count(), ["a" * 501]]
 )
 def test_bad_names_are_refused(reader, rows):
     with pytest.raises(UsageError, match="rows"):
@@ -80,6 +80,11 @@ def test_bad_names_are_refused(reader, rows):
         ("18-24", "18 – 24", False),
         ("1000", "1,000", False),
         ("Italy", "ltaly", False),
+        ("18 to 24", "18-24", False),
+        ("2019/2020", "2019/20", False),
+        ("Q3 2021", "Q3 '21", False),
+        ("2020 Q1", "Q1 2020", True),
+        ("Apples", "Apple*", True),
         ("Roche", "Roche (Switzerland)", True),
         ("Netherland", "Netherlands", True),
         ("Metro and small bus", "Metro and sm...", True),
@@ -108,6 +113,13 @@ def test_a_name_finds_its_label(name, label, is_guessed):
         ("-5", "5"),
         ("<18", ">18"),
         ("A+", "A-"),
+        ("AA", "AA-"),
+        ("3.1", "3.10"),
+        ("Mail", "Mali"),
+        ("バス", "パス"),
+        ("Change ($)", "Change (%)"),
+        ("Exports to US from China", "Exports to China from US"),
+        ("Republic of the Congo", "Democratic Republic of the Congo"),
         ("Sales (2019)", "Sales (2020)"),
         ("Far longer than that", "Other"),
     ],
@@ -127,14 +139,21 @@ def test_each_value_stays_with_its_label(labels, data):
     ("own", "name", "value"),
     [
         ("Value", "Profit", 1),
-        ("The title", "Profit", 1),
+        ("The title", "Title", 1),
+        ("Number of women", "Number of men", None),
+        ("Total revenue 2019", "Total revenue 2020", None),
+        ("Men who do not smoke", "Men who smoke", None),
+        ("Share of all respondents who say they agree", "Respondents who disagree", None),
         ("Revenue in euros", "Value", 1),
         ("Revenue in euros", "Revenue", 1),
         ("Revenue in euros", "Profit in euros", None),
     ],
 )
 def test_a_lone_series_takes_a_name_unless_the_chart_gives_it_another(own, name, value):
-    table = fitted(Table(["", own], [["a", 1]], "The title"), Names(columns=(name,)))
+    table = fitted(
+        Table(["", own], [["a", 1]], None if own == "Value" else "The title"),
+        Names(columns=(name,)),
+    )
     assert (table.rows, bool(table.warnings)) == ([["a", value]], value is None)
 
 
@@ -188,13 +207,13 @@ def steered(tmp_path, lines, names, evidence, stops=False):
 
 def test_the_rest_of_a_printed_name_is_forced_in_one_step(tmp_path):
     name = "Risk of false or wrong news"
-    lines = [(" news |", " 7"), ("", " L | V <0x0A> Risk of <0x0A> false | 1")]
+    lines = [(" news |", " 7"), ("", " L | V <0x0A> Risk of | 1")]
     text, written, _ = steered(tmp_path, lines, Names((name,)), Evidence(texts=(name,)))
     assert text == f" L | V <0x0A> {name} | 7"
     assert written.steps == 8
 
 
-@pytest.mark.parametrize("texts", [("South Asia",), ("South Asia", "South Pole")])
+@pytest.mark.parametrize("texts", [("South Asia",), ("South Pole",), ("South Asia", "South Pole")])
 def test_a_label_is_not_turned_into_another(tmp_path, texts):
     lines = [("", " L | V <0x0A> South Asia | 1")]
     assert steered(tmp_path, lines, Names(("South Pole",)), Evidence(texts=texts))[0] == lines[0][1]
@@ -221,7 +240,8 @@ OWN = Evidence(Names(("1990", "2000", "2010"), ("Men", "Women")), ("Source",), i
     [
         (NO_NAMES, NO_NAMES, OWN, OWN.own),
         (Names((), ("women",)), NO_NAMES, OWN, OWN.own._replace(columns=("Men", "women"))),
-        (Names(("1990", "1995", "2020")), NO_NAMES, OWN, OWN.own._replace(rows=("1990", "1995"))),
+        (Names(("1990", "1995", "2020")), NO_NAMES, OWN, OWN.own),
+        (Names((), ("Woman", "Mens")), NO_NAMES, OWN, OWN.own),
         (
             NO_NAMES,
             Names(("Cats",), ("MEN", "WOMEN", "Dogs")),
@@ -258,11 +278,17 @@ def test_a_student_gets_the_callers_names_else_the_lmms_else_the_charts(
     with Simplot(**tiny | {"model": student}, **lmm.options) as client:
         client.extract(example_chart)
         client.extract(example_chart, YEARS, ["online", "stores"])
-        lmm.replies = [says("I see bars.")]
-        client.extract(example_chart)
-    spellings = "Online Stores", "ONLINE STORES", "online stores", "Online Stores"
+        for failure in says("I see bars."), fails(400):
+            lmm.replies = [failure]
+            client.extract(example_chart)
+    spellings = "Online Stores", "ONLINE STORES", "online stores", *["Online Stores"] * 2
     assert headers == [header(columns.split(), YEARS) for columns in spellings]
-    assert len(lmm.requests) == 2
+    assert len(lmm.requests) == 3
+
+
+def test_a_name_that_could_not_be_checked_gets_a_warning(tiny, student, chart_files):
+    table = Simplot(**tiny | {"model": student}).extract(chart_files[0], rows=["Москва"])
+    assert 'Names could not be checked against the chart\'s text: "Москва".' in table.warnings
 
 
 def test_a_verified_chart_needs_no_names(tiny, student, lmm, example_chart):
@@ -285,7 +311,7 @@ def test_an_export_of_the_first_format_still_runs(tiny, client, example_chart, t
 
 def test_a_header_that_would_hide_the_chart_is_refused(tiny, student, chart_files):
     with pytest.raises(ExtractionError, match="limit of 4,000"):
-        Simplot(**tiny | {"model": student}).extract(chart_files[0], rows=["a" * 4000])
+        Simplot(**tiny | {"model": student}).extract(chart_files[0], rows=["a" * 400] * 10)
 
 
 def test_a_student_of_a_later_format_is_refused(tiny, tmp_path):

@@ -122,6 +122,9 @@ def test_an_endpoint_that_is_down_is_named(lmm):
         (says({"result": "42"}), "no answer"),
         (says('{"reasoning": "It is'), "no answer"),
         (says('{"answer": "12'), "no answer"),
+        (says('Here it is: {"reasoning": "It is'), "no answer"),
+        (says("<think>The answer is 5"), "was empty"),
+        (says("I'm sorry, but I can't help with that."), "refused"),
     ],
 )
 def test_a_reply_without_a_whole_answer_is_an_error(lmm, reply, reason):
@@ -154,6 +157,15 @@ def test_an_endless_reply_is_refused(lmm):
         ([{"type": "text", "text": '{"answer": "U.S."}'}], "U.S.", None),
         ("Reasoning: 3 + 4 = 7\n**Answer:** 7.", "7", "3 + 4 = 7"),
         ("It rose. The answer is 2019.", "2019", "It rose."),
+        ('{"answer": 1,234, "reasoning": "x"}', "1,234", None),
+        ('{"answer": "The "North" region"}', 'The "North" region', None),
+        ("{'answer': 'Côte d'Ivoire'}", "Côte d'Ivoire", None),
+        ("Answer: 42\n\nThis answer is from the table.", "42", "This answer is from the table."),
+        ("**Answer:** 42\n**Reasoning:** 40 + 2", "42", "40 + 2"),
+        ("The correct answer is **42**.", "42", None),
+        ("So \\boxed{42}", "42", "So"),
+        ("The answer isn't in the chart.", "The answer isn't in the chart.", None),
+        ("It rose. The usual answer is Yes.", "It rose. The usual answer is Yes.", None),
         ("Sales rose in every year.", "Sales rose in every year.", None),
     ],
 )
@@ -175,6 +187,7 @@ def test_any_prose_may_surround_an_object(before, answer, after):
         ("max_tokens", 400, {"error": {"message": "Use max_completion_tokens, not max_tokens"}}),
         ("temperature", 400, {"error": {"message": "Unsupported value", "param": "temperature"}}),
         ("response_format", 400, [{"error": {"message": "This json_schema is not supported"}}]),
+        ("response_format", 422, {"detail": [{"loc": ["response_format"], "input": "max_tokens"}]}),
         ("response_format", 422, {"detail": "Unused fields: {'response_format'}"}),
     ],
 )
@@ -183,7 +196,8 @@ def test_an_option_that_is_refused_is_dropped_for_good(lmm, refused, status, com
     client = Simplot(**lmm.options)
     assert [client.ask(TABLE, "How many?").text for _ in range(2)] == ["42", "42"]
     assert [refused in request.body for request in lmm.requests] == [True, False, False]
-    assert {"max_tokens", "max_completion_tokens"} & lmm.requests[-1].body.keys()
+    assert lmm.requests[0].body.keys() - lmm.requests[-1].body.keys() == {refused}
+    assert ("max_completion_tokens" in lmm.requests[-1].body) == (refused == "max_tokens")
 
 
 def test_concurrency_is_bounded_across_threads(lmm):

@@ -37,7 +37,13 @@ def reads(monkeypatch):
 
 def echo(request):
     question = json.loads(request.parts["text"].rpartition("Question: ")[2])
-    return says(None) if "nothing" in question else says({"answer": question.rstrip("?")})
+    return (
+        fails(400)
+        if "bad" in question
+        else says(None)
+        if "nothing" in question
+        else says({"answer": question.rstrip("?")})
+    )
 
 
 def image_in(url):
@@ -116,6 +122,14 @@ def test_a_chart_is_read_once_for_all_its_questions(asker, lmm, example_chart, r
     assert asker.ask(path, "D?").table.rows != again.rows
 
 
+def test_a_tables_image_is_not_sent_once_the_file_is_another(asker, lmm, example_chart, tmp_path):
+    table = asker.extract(shutil.copy(example_chart, tmp_path / "a.png"))
+    Image.new("RGB", (50, 50)).save(tmp_path / "a.png")
+    with pytest.raises(InputError, match="has changed"):
+        asker.ask(table, "Why?")
+    assert lmm.requests == []
+
+
 def test_one_failed_question_need_not_lose_the_others(asker, lmm, example_chart):
     lmm.replies = [echo]
     first, second = asker.ask(example_chart, ["nothing?", "B?"], on_error="return")
@@ -157,8 +171,8 @@ def test_the_async_client_asks_describes_and_cancels(lmm, asker, example_chart):
 
 def test_the_command_gives_a_line_for_each_question(lmm, example_chart):
     lmm.replies = [echo]
-    result = simplot(lmm, "ask", example_chart, "A\n\x1b[2JB?", "nothing?", "C?")
-    assert (result.exit_code, result.stdout) == (1, "A  [2JB\n\nC\n")
+    result = simplot(lmm, "ask", example_chart, "A \n\x1b[2JB?", "nothing?", "C?")
+    assert (result.exit_code, result.stdout) == (1, "A   [2JB\n\nC\n")
     assert "Error: nothing?: the LMM's reply was empty" in result.stderr
     found = json.loads(simplot(lmm, "ask", example_chart, "A?", "--format", "json").stdout)
     assert (found["text"], found["table"]["columns"]) == ("A", ["Year", "Online", "Stores"])
@@ -167,7 +181,7 @@ def test_the_command_gives_a_line_for_each_question(lmm, example_chart):
 def test_eval_scores_each_way_of_asking(lmm, example_chart, tmp_path, reads):
     (tmp_path / "png").mkdir()
     shutil.copy(example_chart, tmp_path / "png" / "a.png")
-    asked = [("a.png", "104?", 100), ("a.png", "7?", "8"), ("a.png", "nothing?", "1")]
+    asked = [("a.png", "104?", 100), ("a.png", "7?", "8"), ("a.png", "bad?", "1")]
     asked += [("a.png", "Online?", "online"), ("gone.png", "1?", "1")]
     entries = [dict(zip(["imgname", "query", "label"], entry, strict=True)) for entry in asked]
     (tmp_path / "q.jsonl").write_text("\r\n".join(map(json.dumps, entries)), "utf-8-sig")
@@ -209,7 +223,9 @@ def test_a_bad_file_of_questions_is_named(tmp_path, text, reason):
         ("Chad, Peru", "[Chad, Peru]", True),
         ("Chad", "[Chad, Peru]", False),
         ("2014", "2013", False),
+        ("<5", ">5", False),
+        ("12 March", "12", False),
     ],
 )
 def test_relaxed_accuracy(answer, truth, is_right):
-    assert is_relaxed_match(answer, truth, "In which year, or how much?") == is_right
+    assert is_relaxed_match(answer, truth, "Which was highest?") == is_right

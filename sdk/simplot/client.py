@@ -317,7 +317,7 @@ class Simplot:
     def _recent_table(self, page: Page, image: Image.Image, timeout: float | None) -> Table:
         page = replace(page, decode=lambda: image)
         table = self._runtime().recent.table(
-            image, lambda: self._start_page(page, NO_NAMES, timeout).result(timeout)
+            image, lambda: self._start_page(page, NO_NAMES, timeout).result(timeout), not timeout
         )
         return replace(table, source=page.source, backdrop=Backdrop.of(page))
 
@@ -354,7 +354,7 @@ def _only_page(image: ImageInput) -> Page:
     if is_folder(image):
         raise InputError("this is a folder; use extract_many", str(image))
     if isinstance(image, list | tuple):
-        raise InputError("extract takes one image; use extract_many")
+        raise InputError("expected one image; use extract_many for several")
     found = pages(image)
     page = next(found)
     if isinstance(page, InputError):

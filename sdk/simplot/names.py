@@ -10,9 +10,10 @@ from PIL import Image
 
 from simplot.errors import UsageError
 
-Listed: TypeAlias = Iterable[str | float] | str | None
+Listed: TypeAlias = Iterable[str | float] | str | int | None
 
 MOST_NAMES = 1000
+LONGEST_NAME = 500  # characters
 MOST_CHARACTERS = 50_000  # of all the rows, or of all the columns
 
 
@@ -36,10 +37,10 @@ Suggest: TypeAlias = Callable[[Image.Image], Future[Names]]
 def _checked(listed: Listed, side: str) -> tuple[str, ...]:
     if listed is None:
         return ()
+    listed = [listed] if isinstance(listed, str | int) else listed
     if isinstance(listed, bytes) or not isinstance(listed, Iterable):
         raise UsageError(f"{side} must be a list of names, not {type(listed).__name__}")
-    items = [listed] if isinstance(listed, str) else islice(listed, MOST_NAMES + 1)
-    names = tuple(_text(item, side) for item in items)
+    names = tuple(_text(item, side) for item in islice(listed, MOST_NAMES + 1))
     if not names:
         raise UsageError(f"{side} is empty; leave it out to get all of them")
     if len(names) > MOST_NAMES or sum(map(len, names)) > MOST_CHARACTERS:
@@ -55,4 +56,6 @@ def _text(item: object, side: str) -> str:
         item = str(item).removesuffix(".0")
     if not (isinstance(item, str) and item.strip()):
         raise UsageError(f"each of {side} must be some text or a number, not {item!r}")
+    if len(item) > LONGEST_NAME:
+        raise UsageError(f"one of {side} is over the limit of {LONGEST_NAME} characters")
     return " ".join(item.encode(errors="replace").decode().split())

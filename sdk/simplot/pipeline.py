@@ -12,6 +12,7 @@ from simplot.engine.engine import Engine
 from simplot.engine.sequence import Generation, Request
 from simplot.futures import then
 from simplot.hints.evidence import NO_EVIDENCE, Evidence
+from simplot.hints.rendering import unconfirmed
 from simplot.hints.steering import Steering
 from simplot.images.header import with_header
 from simplot.images.patches import reduced
@@ -57,8 +58,15 @@ class Pipeline:
             # A table that will be checked against a measurement must be whole.
             stops = not (settings.measures and draft)
             steering = Steering(names, evidence, self._vocabulary, end, drafter, stops)
+
+        def finished(generation: Future[Generation]) -> Table:
+            table = self.parse(generation.result())
+            table.warnings.extend(steering.warnings() if steering else [])
+            table.warnings.extend(unconfirmed(names, evidence) if self.takes_names else [])
+            return table
+
         generation = self.generate(image, settings, None, steering or drafter, names, steering)
-        return then(generation, lambda done: self.parse(done.result(), steering))
+        return then(generation, finished)
 
     def generate(
         self,
@@ -89,11 +97,10 @@ class Pipeline:
         )
         return self.engine.submit(request)
 
-    def parse(self, generation: Generation, steering: Steering | None = None) -> Table:
+    def parse(self, generation: Generation) -> Table:
         started = time.perf_counter()
         pieces = [self._piece(token) for token in generation.tokens]
         table = table_from(pieces, generation.logprobs, generation.ending)
-        table.warnings.extend(steering.warnings() if steering else [])
         return replace(table, timings=generation.timings | {"parse": time.perf_counter() - started})
 
     def close(self) -> None:

@@ -135,7 +135,7 @@ class Readers:
 
         def generate(suggested: Future[Names]) -> Future[Table]:
             names = names_to_render(job.names, suggested.result(), evidence)
-            return model.submit(job.image, job.settings, draft, names)
+            return model.submit(job.image, job.settings, draft, names, evidence)
 
         if job.suggest and not all(job.names):
             return then(job.suggest(job.image), generate)

@@ -17,13 +17,15 @@ class RecentTables:
     """A chart is known by its pixels, so a file that has changed is another chart."""
 
     def __init__(self) -> None:
+        tables: LRUCache[object, Table] = LRUCache(_CHARTS)
+        turn = threading.Condition()
         # With a condition, threads that ask about one chart wait for the first to read it.
-        remember = cached(LRUCache(_CHARTS), key=_key, condition=threading.Condition())
-        self._table = remember(lambda _, read: read())
+        self._shared = cached(tables, key=_key, condition=turn)(lambda _, read: read())
+        self._unshared = cached(tables, key=_key, lock=turn)(lambda _, read: read())
 
-    def table(self, image: Image.Image, read: Callable[[], Table]) -> Table:
+    def table(self, image: Image.Image, read: Callable[[], Table], may_wait: bool) -> Table:
         """A copy, which the caller may change."""
-        table: Table = deepcopy(self._table(image, read))
+        table: Table = deepcopy((self._shared if may_wait else self._unshared)(image, read))
         return table
 
 

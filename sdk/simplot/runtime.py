@@ -11,6 +11,7 @@ from PIL import Image
 
 from simplot.backends.plans import Plan
 from simplot.errors import ClosedError, ExtractionError, InputError, UsageError
+from simplot.forking import lock_that_delays_forks
 from simplot.futures import settle, then
 from simplot.images.backdrops import Backdrop
 from simplot.images.sources import Page
@@ -26,6 +27,8 @@ from simplot.workers import Workers
 if TYPE_CHECKING:
     from simplot.lmm.chat import Chat
     from simplot.remote.pipeline import RemotePipeline
+
+_IMPORTING = lock_that_delays_forks()  # not LOADING, which a download may hold for minutes
 
 
 class Runtime:
@@ -47,11 +50,13 @@ class Runtime:
     def chat(self) -> "Chat":
         if self._endpoint is None:
             raise UsageError(f"this needs an LMM; {HOW_TO_SET}")
-        with self._lock, LOADING:
+        if chat := self._chat:
+            return chat
+        with _IMPORTING:
+            from simplot.lmm.chat import Chat
+        with self._lock:
             if self._closed:
                 raise ClosedError
-            from simplot.lmm.chat import Chat
-
             self._chat = self._chat or Chat(self._endpoint)
             return self._chat
 

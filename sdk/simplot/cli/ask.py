@@ -1,5 +1,6 @@
 """`simplot ask`."""
 
+import os
 import sys
 from typing import TYPE_CHECKING
 
@@ -39,6 +40,10 @@ def ask(
     The image and its table are sent to the endpoint that --lmm-url or SIMPLOT_LMM_URL names. A
     question that gets no answer is named on stderr, and the exit status is 1.
     """
+    if any(map(os.path.isfile, questions)) or (
+        len(questions) > 2 and " " not in "".join(questions)
+    ):
+        raise click.UsageError("expected one image, and then each question in quotes")
     chart, report = sys.stdin.buffer if image == "-" else image, Report(quiet)
     results = client.ask(chart, questions, on_error="return", timeout=timeout)
     if table := next((r.table for r in results if isinstance(r, Answer)), None):

@@ -1,6 +1,7 @@
 """The part of `simplot eval` that scores questions."""
 
 import json
+import logging
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -9,8 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from simplot import ExtractionError, InputError, NoAnswerError, SimplotError, Table
+from simplot import ExtractionError, InputError, LMMError, NoAnswerError, SimplotError, Table
 from simplot.cli.report import Report
+from simplot.formats.text import printable
 
 if TYPE_CHECKING:
     from simplot import Simplot
@@ -24,9 +26,12 @@ def score_questions(
 
     images, listed = Path(folder, "png"), read_questions(file)
     # A chart's questions go together, so that it is read once.
-    questions = sorted(q for q in listed if os.path.isfile(images / Path(q.image).name))
+    questions = sorted(q for q in listed if os.path.isfile(images / q.image))
     if not questions:
-        raise InputError(f"none of its questions is about an image in {images}", file)
+        raise InputError(f"no imgname in it is the name of a file in {images}", file)
+    if absent := sorted({q.image for q in listed} - {q.image for q in questions}):
+        note = f"Left out: {len(absent)} images that are not in {images}, such as {absent[0]}."
+        logging.getLogger("simplot").warning(printable(note))
     results = _results(client, images, [(q, way) for q in questions for way in ways], report)
     summary = []
     for way in ways:
@@ -57,15 +62,21 @@ def _results(
     def answer(task: tuple["LabelledQuestion", str]) -> str | SimplotError:
         (image, question, _), way = task
         try:
-            return client.ask(images / Path(image).name, question, given=way).text
-        except (ExtractionError, InputError, NoAnswerError) as error:
+            return client.ask(images / image, question, given=way).text
+        except (ExtractionError, InputError, LMMError) as error:
             return error.at(f"{image}, given {way}")
 
-    results = []
+    results: list[dict[str, Any]] = []
     pool = ThreadPoolExecutor(client.endpoint.concurrency if client.endpoint else 1)
     try:
         outcomes = report.progress(pool.map(answer, tasks), len(tasks), "question")
         for (asked, way), outcome in zip(tasks, outcomes, strict=True):
+            if (
+                not results
+                and isinstance(outcome, LMMError)
+                and not isinstance(outcome, NoAnswerError)
+            ):
+                raise outcome  # the endpoint is wrong, and nothing is lost by stopping now
             if isinstance(outcome, SimplotError):
                 report.error(outcome)
             text = outcome if isinstance(outcome, str) else None

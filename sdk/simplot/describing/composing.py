@@ -1,35 +1,27 @@
-"""Chooses the sentences of a description."""
+"""Chooses the sentences that answer a request."""
 
+from collections.abc import Generator, Sequence
 from dataclasses import replace
 from decimal import Context, localcontext
 
 from simplot.describing import several
 from simplot.describing.intents import Request, understand
-from simplot.describing.phrases import MOST_LISTED, Sentence, count, listed, name, say
-from simplot.describing.single import Sentences, Speaker
+from simplot.describing.overview import overview
+from simplot.describing.phrases import MOST_LISTED, Sentence, listed, name, say
+from simplot.describing.single import Sentences, Speaker, each
 from simplot.describing.view import View
-from simplot.parsing.layout import is_placeholder
 from simplot.table import Table
 
 UNVERIFIED = "These values were read from the image, and could not all be verified."
 
 _EXACT = Context(prec=700)  # the digits between the largest float and the smallest
-_MOST_IN_OVERVIEW = 3  # series that each get their own sentences; alt text should be short
-_KINDS = {
-    "histogram": "histogram",
-    "scatter": "scatter plot",
-    "dot": "dot plot",
-    **{kind: f"{kind} chart" for kind in ("bar", "stacked bar", "line", "bar and line", "pie")},
-}
+_OF_CHANGE = ("trend", "rise", "fall", "step")
 
 
 def sentences(table: Table, about: str | None) -> list[Sentence]:
     with localcontext(_EXACT):
         view = View.of(table)
-        request = understand(about, view, f"{table.title} {table.unit} {' '.join(table.columns)}")
-        if request.series:
-            view = replace(view, series=[view.series[place] for place in request.series])
-        found = [s for intent in request.intents for s in _about(intent, view, request, table)]
+        found = _Composer(table, view, understand(about, view, table.title)).sentences()
         return list({str(sentence): sentence for sentence in found}.values())
 
 
@@ -38,115 +30,118 @@ def finished(text: str, table: Table) -> str:
     return text if table.verified else f"{text} {UNVERIFIED}"
 
 
-def _about(intent: str, view: View, request: Request, table: Table) -> Sentences:
-    rows = set(request.rows)
-    if rows and not view.within(rows).series:
-        yield say("the table has no value for $labels.", labels=_labels(view, rows))
-    elif intent == "share":
-        yield from _shares(view, rows)
-    elif (intent == "level" and len(rows) == 1) or (intent == "overview" and rows):
-        yield from _each(view.within(rows), "values")
-    elif len(rows) == 1 and intent != "trend":
-        yield from _about_one_row(intent, view, request, table)
-    elif len(rows) == 1:
-        yield from _of_view(intent, view, request, table)
-        yield from _each(view.within(rows), "values")
-    elif rows and intent == "trend" and view.is_ordered:
-        yield from _each(view.within(set(range(min(rows), max(rows) + 1))), "trend")
-    elif len(rows) == 2 and intent in ("comparison", "gap"):
-        yield from _each(view.within(rows), "trend" if view.is_ordered else "gap")
-    elif rows:
-        yield say("this is about $labels alone.", labels=_labels(view, rows))
-        yield from _each(view.within(rows), "values") if intent == "level" else ()
-        yield from _of_view(intent, replace(view.within(rows), is_ordered=False), request, table)
-    else:
-        yield from _of_view(intent, view, request, table)
+class _Composer:
+    """Whatever narrows the chart is said first, so that "the highest" stays true."""
+
+    def __init__(self, table: Table, view: View, request: Request) -> None:
+        self._table, self._whole, self._request = table, view, request
+        self._named = {view.series[place].name for place in request.series}
+
+    def sentences(self) -> Sentences:
+        request, whole = self._request, self._whole
+        kept = [s for n, s in enumerate(whole.series) if f"s{n}" not in request.left_out]
+        span = whole.rows if request.span is None else request.span
+        rows = {row for row in span if f"r{row}" not in request.left_out}
+        view = replace(whole, series=kept).within(rows)
+        if not self._chosen(view.within(request.rows or rows)).series:
+            yield say("the table has no value for that.")
+            return
+        if request.span and not {*request.intents} <= {"trend", "overview"}:
+            first, last = (name(whole.labels[request.span[end]]) for end in (0, -1))
+            yield say("this covers $first to $last.", first=first, last=last)
+        if request.left_out:
+            names = {f"r{n}": label for n, label in enumerate(whole.labels)}
+            names |= {f"s{n}": series.name or "" for n, series in enumerate(whole.series)}
+            left_out = [name(text) for mark, text in names.items() if mark in request.left_out]
+            yield say("this leaves out $names.", names=listed(left_out))
+        for intent in request.intents:
+            yield from self._shares(view) if intent == "share" else self._about(intent, view)
+
+    def _chosen(self, view: View) -> View:
+        named = [series for series in view.series if series.name in self._named]
+        return replace(view, series=named) if self._named else view
+
+    def _about(self, intent: str, view: View) -> Sentences:
+        request, rows, view = self._request, self._request.rows, self._chosen(view)
+        is_of_a_row = len(rows) == 1 and intent not in _OF_CHANGE
+        if 1 < len(self._named) < len(self._whole.series) and (is_of_a_row or request.of_totals):
+            yield _alone([series.name for series in view.series])
+        if request.of_totals and view.are_comparable:
+            yield say("this is about the totals of the series.")
+            view = view.without_totals().row_totals()
+        if not view.within(rows or view.rows).series:
+            yield say("no row has every series.")
+        elif not rows:
+            yield from self._of_view(intent, view)
+        elif intent in _OF_CHANGE and view.is_ordered:  # to one row, from the one before it
+            first = min(rows) - (len(rows) == 1)
+            yield from self._of_view(intent, view.within(range(first, max(rows) + 1)))
+        elif intent in ("overview", "level", "values"):
+            yield from each(view.within(rows), "values")
+            yield from self._of_rows(intent, view) if intent == "level" else ()
+        elif len(rows) == 2 and intent in ("comparison", "gap"):
+            yield from each(view.within(rows), "trend" if view.is_ordered else "gap")
+        else:
+            yield from self._of_rows(intent, view)
+
+    def _of_rows(self, intent: str, view: View) -> Sentences:
+        """One row's series are set beside each other, or else it beside the other rows."""
+        rows = self._request.rows
+        if len(rows) > 1:
+            yield _alone([view.labels[row] for row in sorted(rows)])
+            yield from self._of_view(intent, replace(view.within(rows), is_ordered=False))
+        elif view.within(rows).are_comparable:
+            yield from self._of_view(intent, view.across(min(rows)))
+        elif intent != "level":
+            yield from each(view.within(rows), "values")
+            yield from self._of_view(intent, view)
+
+    def _of_view(self, intent: str, view: View) -> Sentences:
+        ends, most = self._request.ends, self._request.most
+        if intent in ("calculation", "level"):
+            view = yield from _parts(view)
+        are_many = view.are_comparable and len(view.series) > MOST_LISTED
+        if intent == "overview":
+            yield from overview(view, self._table.kind, self._table.title)
+        elif intent == "relationship" or (intent in _OF_CHANGE and view.kind == "scatter"):
+            yield from several.relationship(view)
+        elif intent in _OF_CHANGE and not view.is_ordered:
+            yield say("no order in time could be told from the labels, so there is no trend.")
+        elif intent in ("rise", "fall", "step"):
+            for end in ends:
+                yield from each(view, "step", intent, end == "lowest")
+        elif intent in ("gap", "comparison") and view.are_comparable:
+            yield from several.comparison(view) if intent == "comparison" else ()
+            yield from several.gap(view)
+        elif intent in ("highest", "lowest", "extremes") and are_many:
+            yield from several.extremes(view, *(ends or ["highest", "lowest"]))
+        elif intent in ("ranking", "comparison"):
+            for end in (ends if most else ends[:1]) or ["highest"]:
+                yield from each(view, "ranking", most, end == "lowest")
+            yield from each(view, "gap") if intent == "comparison" else ()
+        else:
+            yield from each(view, intent)
+
+    def _shares(self, view: View) -> Sentences:
+        """A whole is made of all the series, and not only of those that were named."""
+        rows = self._request.rows
+        view = yield from _parts(view)
+        if not view.are_comparable or (view.unit == "%" and not rows):
+            for series in self._chosen(view).series:
+                yield from Speaker(view, series).share(rows)
+            return
+        in_rows = [view.across(row) for row in sorted(rows & view.rows)]
+        for whole in in_rows if rows else [view.series_totals()]:
+            named = {row for row, label in enumerate(whole.labels) if label in self._named}
+            yield from each(whole, "share", named)
 
 
-def _about_one_row(intent: str, view: View, request: Request, table: Table) -> Sentences:
-    """Its series beside each other, or else its place among the other rows."""
-    (row,) = request.rows
-    if len(view.within({row}).series) > 1 and view.shares_a_scale:
-        yield from _of_view(intent, view.across(row), request, table)
-    else:
-        yield from _each(view.within({row}), "values")
-        yield from _of_view(intent, view, request, table)
+def _parts(view: View) -> Generator[Sentence, None, View]:
+    parts = view.without_totals()
+    if parts != view:
+        yield say("the chart's own total is left out.")
+    return parts
 
 
-def _of_view(intent: str, view: View, request: Request, table: Table) -> Sentences:
-    are_comparable = len(view.series) > 1 and view.shares_a_scale and view.kind != "scatter"
-    heading = "" if is_placeholder(table.columns[0]) else table.columns[0]
-    if intent == "overview":
-        yield _introduction(view, table.title, heading)
-        yield from _overview(view, are_comparable, heading)
-    elif intent == "relationship" or (intent == "trend" and view.kind == "scatter"):
-        yield from several.relationship(view, heading)
-    elif intent == "trend" and not view.is_ordered:
-        yield say("the categories have no order in time, so there is no trend.")
-        yield from _each(view, "extremes")
-    elif intent in ("gap", "comparison") and are_comparable:
-        yield from several.comparison(view) if intent == "comparison" else ()
-        yield from several.gap(view)
-    elif intent.startswith("ranking") or intent == "comparison":
-        for series in view.series:
-            speaker = Speaker(view, series)
-            yield from speaker.ranking(request.most, from_lowest=intent.endswith("lowest"))
-            yield from speaker.gap() if intent == "comparison" else ()
-    else:
-        yield from _each(view, intent)
-
-
-def _overview(view: View, are_comparable: bool, heading: str) -> Sentences:
-    if len(view.series) == 1 and view.kind != "scatter":  # the introduction has named it
-        view = replace(view, series=[view.series[0]._replace(name=None)])
-    are_few = len(view.series) <= _MOST_IN_OVERVIEW
-    first_few = replace(view, series=view.series[:_MOST_IN_OVERVIEW])
-    if view.kind == "scatter":
-        yield from several.relationship(first_few, heading)
-        yield from _each(first_few, "extremes")
-    elif view.kind == "pie":
-        yield from _each(first_few, "share")
-    elif are_comparable and not (view.is_ordered and are_few):
-        yield from several.extremes(view)
-        yield from several.comparison(view)
-    else:
-        yield from _each(first_few, "trend" if view.is_ordered else "extremes")
-
-
-def _shares(view: View, rows: set[int]) -> Sentences:
-    if len(rows) == 1 and len(view.within(rows).series) > 1 and view.shares_a_scale:
-        across = view.across(min(rows))
-        yield from Speaker(across, across.series[0]).share(set(range(len(across.labels))))
-    else:
-        for series in view.series:
-            yield from Speaker(view, series).share(rows)
-
-
-def _each(view: View, topic: str) -> Sentences:
-    for series in view.series:
-        yield from getattr(Speaker(view, series), topic)()
-
-
-def _labels(view: View, rows: set[int]) -> str:
-    return listed([name(view.labels[row]) for row in sorted(rows)])
-
-
-def _introduction(view: View, title: str | None, heading: str) -> Sentence:
-    labels, names = view.labels, [name(series.name) for series in view.series if series.name]
-    if view.kind == "scatter":
-        extent = f"{'against $heading ' * bool(heading)}at $count point{'s' * (len(labels) > 1)}"
-    elif view.is_ordered and len(labels) > 1:
-        extent = "from $first to $last"
-    else:
-        extent = "for $labels" if len(labels) <= MOST_LISTED else "for $count categories"
-    return say(
-        f"{_KINDS.get(view.kind or '', 'chart')}{' titled $title,' * bool(title)} showing "
-        f"{'$series' if names else 'values'} {extent}.",
-        title=f"“{title}”",
-        series=listed(names or [""]),
-        heading=name(heading),
-        count=count(len(labels)),
-        first=name(labels[0]),
-        last=name(labels[-1]),
-        labels=listed([name(label) for label in labels]),
-    )
+def _alone(names: Sequence[str | None]) -> Sentence:
+    return say("this is about $names alone.", names=listed([name(text) for text in names]))

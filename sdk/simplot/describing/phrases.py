@@ -52,6 +52,7 @@ def count(number: int) -> str:
 def amount(value: Decimal, unit: str | None = None) -> str:
     """Exactly: -$1,200.5 million."""
     sign, digits, unit = "-" * (value < 0), f"{abs(value).normalize():,f}", unit or ""
+    unit = re.sub(r"(?<=thousand)s|(?<=illion)s", "", unit)
     currency, _, scale = unit.partition(" ")
     if re.fullmatch(CURRENCY, currency) and not currency[-1].isalpha():
         return f"{sign}{currency}{digits} {scale}".strip()

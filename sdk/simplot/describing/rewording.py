@@ -20,7 +20,8 @@ _NUMBER_WORD = re.compile(
     r"\b(zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|dozen|score"
     r"|(twen|thir|for|fif|six|seven|eigh|nine)t(y|ie(s|th))|hundred|thousand|\w+illion|once|twice"
     r"|thrice|half|halve|third|quarter|fourth|fifth|sixth|seventh|eighth|ninth|tenth|\w+fold"
-    r"|doubl(e|ing)|tr[ie][pb]l(e|ing)|\w+upl(e|ing)|decade|centur(y|ie)|per ?cent)(s|d|th)?\b",
+    r"|doubl(e|ing)|tr[ie][pb]l(e|ing)|\w+upl(e|ing)|decade|centur(y|ie)|per ?cent"
+    r"|minus|plus|negative|[kmb]|[bmt]n|crore|lakh|(?-i:[IVXLCDM]{2,}))(s|d|th)?\b",
     re.IGNORECASE,
 )
 _PROSE = re.compile(r"[A-Za-z\s.,;:'’“”\"()=–—-]*")  # so no digits of any script, and no markup
@@ -45,7 +46,7 @@ class Rewording:
         is_faithful = (
             Counter(_PLACEHOLDER.findall(text)) == Counter(_PLACEHOLDER.findall(self._draft))
             and _PROSE.fullmatch(prose)
-            and not _NUMBER_WORD.search(prose)
+            and _number_words(prose) <= _number_words(_PLACEHOLDER.sub(" ", self._draft))
             and not re.search(r"[-–]\{|\}[.,]?\{|\}[A-Za-z]", text)  # joined, they make new figures
         )
         if not is_faithful:
@@ -56,3 +57,7 @@ class Rewording:
         self._slots |= {f"{slot}_{number}": text for slot, text in sentence.slots.items()}
         masks = {slot: f"{{{slot}_{number}}}" for slot in sentence.slots}
         return Template(sentence.wording).substitute(masks)
+
+
+def _number_words(prose: str) -> Counter[str]:
+    return Counter(found[0].lower() for found in _NUMBER_WORD.finditer(prose))

@@ -1,13 +1,13 @@
 """What can be said of series beside each other, and of a scatter plot's two axes."""
 
-from collections import defaultdict
+from dataclasses import replace
 from decimal import Decimal
 from itertools import combinations, pairwise
 from statistics import correlation
 
 from simplot.describing.phrases import amount, count, difference, listed, name, say
 from simplot.describing.single import Sentences
-from simplot.describing.view import Point, Series, View
+from simplot.describing.view import Point, View
 from simplot.parsing.numbers import parse_number
 
 _FEWEST_FOR_CORRELATION = 4
@@ -15,10 +15,10 @@ _MOST_PAIRED = 12  # series; the pairs grow with the square
 _STRENGTHS = ((0.7, "strong"), (0.4, "moderate"), (0.2, "weak"))
 
 
-def extremes(view: View) -> Sentences:
+def extremes(view: View, *ends: str) -> Sentences:
     entries = [(point, series) for series in view.series for point in series.points]
-    for word, pick in ("highest", max), ("lowest", min):
-        best = pick(point.value for point, _ in entries)
+    for word in ends:
+        best = (max if word == "highest" else min)(point.value for point, _ in entries)
         holders = [
             f"{name(point.label)} ({name(series.name)})"
             for point, series in entries
@@ -30,7 +30,7 @@ def extremes(view: View) -> Sentences:
 
 def comparison(view: View) -> Sentences:
     """Which series leads in each row that has all of them."""
-    rows = _full_rows(view.series)
+    rows = view.full_rows()
     leaders = [_leader(row) for row in rows]
     wins = sorted({n for n in leaders if n is not None}, key=lambda n: (-leaders.count(n), n))
     is_pair = len(view.series) == 2
@@ -38,8 +38,13 @@ def comparison(view: View) -> Sentences:
         yield say("no series was ever alone in the lead." if rows else "no row has every series.")
     for index in wins[:3]:
         led = [name(row[0].label) for row, n in zip(rows, leaders, strict=True) if n == index]
-        where = f"{view.at} $labels" if len(led) <= 3 else "in $wins of $count cases"
-        where = "in every case" if len(led) == len(view.labels) > 1 else where
+        where = (
+            f"{view.at} $labels"
+            if len(led) <= 3
+            else "in $wins of the $count cases with every value"
+        )
+        where = where.removesuffix(" with every value" * (len(rows) == len(view.rows)))
+        where = "in every case" if len(led) == len(view.rows) > 1 else where
         yield say(
             f"$series {'exceeded $other' if is_pair else 'had the highest value'} {where}.",
             series=name(view.series[index].name),
@@ -60,7 +65,7 @@ def comparison(view: View) -> Sentences:
 
 
 def gap(view: View) -> Sentences:
-    rows = _full_rows(view.series)
+    rows = view.full_rows()
     gaps = [max(p.value for p in row) - min(p.value for p in row) for row in rows]
     if not rows:
         yield say("no row has every series.")
@@ -78,7 +83,7 @@ def gap(view: View) -> Sentences:
     yield say(f"the gap between {between} was {extent}.", **slots)
 
 
-def relationship(view: View, heading: str) -> Sentences:
+def relationship(view: View) -> Sentences:
     """Of each series with x, where that is a number. Else of the closest pair of series."""
     if view.kind == "scatter" or (len(view.series) == 1 and view.at == "at"):
         for series in view.series:
@@ -88,12 +93,18 @@ def relationship(view: View, heading: str) -> Sentences:
                 for x, point in zip(numbers, series.points, strict=True)
                 if x
             ]
-            yield from _related(heading or "x", series.name or "y", _correlation(pairs))
+            yield from _related(view.heading or "x", series.name or "y", _correlation(pairs))
     elif len(view.series) == 1:
         yield say("a single series has no other to relate to.")
     else:
         found = [
-            (a.name, b.name, _correlation([(p.value, q.value) for p, q in _full_rows([a, b])]))
+            (
+                a.name,
+                b.name,
+                _correlation(
+                    [(p.value, q.value) for p, q in replace(view, series=[a, b]).full_rows()]
+                ),
+            )
             for a, b in combinations(view.series[:_MOST_PAIRED], 2)
         ]
         yield from _related(*max(found, key=lambda pair: abs(pair[2] or 0)))
@@ -119,13 +130,6 @@ def _correlation(pairs: list[tuple[Decimal, Decimal]]) -> float | None:
     ends = [(side, min(side), max(side)) for side in sides]  # as floats, the squares may overflow
     xs, ys = ([float((v - low) / (high - low)) for v in side] for side, low, high in ends)
     return correlation(xs, ys)
-
-
-def _full_rows(series: list[Series]) -> list[list[Point]]:
-    rows = defaultdict(list)
-    for point in (point for own in series for point in own.points):
-        rows[point.row].append(point)
-    return [rows[row] for row in sorted(rows) if len(rows[row]) == len(series)]
 
 
 def _leader(row: list[Point]) -> int | None:

@@ -1,6 +1,7 @@
 """What can be said of one series. The past tense suits a name of either number: Sales, Profit."""
 
 from collections.abc import Callable, Iterable, Iterator
+from decimal import Decimal
 from itertools import pairwise
 from statistics import mean, median
 
@@ -21,6 +22,16 @@ Sentences = Iterator[Sentence]
 # Iglewicz and Hoaglin's limit of 3.5 on a modified z-score, in median absolute deviations.
 _OUTLYING = 5.2
 _FEWEST_FOR_OUTLIERS = 5
+_MOST_SERIES = 12
+_MOST_SHARES = 8  # that are all given; of more, only the ends are
+
+
+def each(view: View, topic: str, *arguments: object) -> Sentences:
+    """What the `Speaker`'s method of that name says of each series."""
+    for series in view.series[:_MOST_SERIES]:
+        yield from getattr(Speaker(view, series), topic)(*arguments)
+    if rest := view.series[_MOST_SERIES:]:
+        yield say("name a series to hear of $rest.", rest=listed([name(s.name) for s in rest]))
 
 
 class Speaker:
@@ -28,6 +39,8 @@ class Speaker:
         self._view, self._name, self._points = view, series.name, series.points
         self._values = [point.value for point in series.points]
         self._at, self._unit = view.at, view.unit
+        # A percentage of a percentage would confuse, and one of degrees means nothing.
+        self._has_a_zero = not (view.unit or "").startswith(("%", "°"))
         self._subject = "$series" if series.name else "the value"
         self._of = " for $series" if series.name else ""
 
@@ -56,7 +69,7 @@ class Speaker:
         change, steps = last.value - first.value, [b - a for a, b in pairwise(self._values)]
         is_steady = len(steps) > 1 and (min(steps) > 0 or max(steps) < 0)
         verb, noun = ("rose", "rise") if change > 0 else ("fell", "fall")
-        has_a_base = first.value > 0 <= last.value and self._unit != "%"
+        has_a_base = first.value > 0 <= last.value and self._has_a_zero
         wording = (
             f"{self._subject} {verb}{' at every step,' * is_steady} from $start {self._at} $first "
             f"to $end {self._at} $last, a {noun} of $change{' ($percent)' * has_a_base}."
@@ -85,7 +98,7 @@ class Speaker:
             yield from self._constant()
             return
         high, low = max(self._values), min(self._values)
-        has_ratio = low > 0 and high >= 2 * low
+        has_ratio = self._has_a_zero and low > 0 and high >= 2 * low
         yield self._say(
             f"the gap{self._of} between $highest_label ($highest) and $lowest_label ($lowest) "
             f"was $gap{', or a factor of $ratio' * has_ratio}.",
@@ -95,7 +108,27 @@ class Speaker:
             **self._where("lowest", min),
         )
 
-    def ranking(self, most: int | None = None, from_lowest: bool = False) -> Sentences:
+    def step(self, direction: str, smallest: bool = False) -> Sentences:
+        """The largest "rise", "fall" or "step" of either kind, between neighbours."""
+        signs = {"rise": [1], "fall": [-1]}.get(direction, [1, -1])
+        steps = [(a, b) for a, b in pairwise(self._points) if b.value.compare(a.value) in signs]
+        if not steps:
+            yield self._say(f"there was no {direction}{self._of}.")
+            return
+        a, b = (min if smallest else max)(steps, key=lambda s: abs(s[1].value - s[0].value))
+        kind = f"a {'rise' if b.value > a.value else 'fall'} of " * (direction == "step")
+        yield self._say(
+            f"the {'smallest' if smallest else 'largest'} {direction}{self._of} was {kind}$change, "
+            "from $first to $last.",
+            change=difference(b.value - a.value, self._unit),
+            first=name(a.label),
+            last=name(b.label),
+        )
+
+    def ranking(self, most: int | None, from_lowest: bool) -> Sentences:
+        if self._is_constant():
+            yield from self._constant()
+            return
         ranked = sorted(self._points, key=lambda point: point.value, reverse=not from_lowest)
         entries = [self._entry(point) for point in ranked[:most]]
         yield self._say(
@@ -125,8 +158,8 @@ class Speaker:
         )
 
     def calculation(self) -> Sentences:
-        if len(self._points) == 1:
-            yield from self.values()
+        if len(self._points) == 1 or not (self._has_a_zero or self._is_a_whole()):
+            yield from self.level()  # rates and temperatures have no total
             return
         yield self._say(
             f"the $count values{self._of} added up to $total, for an average of $mean.",
@@ -136,22 +169,26 @@ class Speaker:
         )
 
     def share(self, rows: set[int] | None = None) -> Sentences:
-        """Those of the `rows`, or else the largest and the smallest."""
         total = sum(self._values)
         if min(self._values) < 0 or not total:
             yield self._say(f"the values{self._of} are not parts of a whole.")
             return
-        if self._unit == "%":  # they are shares already
-            yield from Speaker(self._view, self._only(rows)).values() if rows else self.extremes()
-            return
-        ends = {pick(self._points, key=lambda point: point.value): 0 for pick in (max, min)}
-        for point in self._only(rows).points if rows else ends:
-            yield self._say(
-                f"$label made up $share of the total{self._of}, with $value.",
-                label=name(point.label),
-                share=roughly(100 * point.value / total, "%"),
-                value=amount(point.value, self._unit),
+        ranked = sorted(self._points, key=lambda point: point.value, reverse=True)
+        shown = ranked if len(ranked) <= _MOST_SHARES else [*ranked[:2], ranked[-1]]
+        if not (shown := [point for point in ranked if point.row in rows] if rows else shown):
+            yield self._say(f"the table has no such value{self._of}.")
+        elif self._unit == "%":  # they are shares already
+            entries = listed([self._entry(point) for point in shown], _MOST_SHARES)
+            verb = "was" if len(shown) == 1 else "were" if shown == ranked or rows else "included"
+            subject = "the share" if len(shown) == 1 else "the shares"
+            yield self._say(f"{subject}{self._of} {verb} $shares.", shares=entries)
+        else:
+            entries = listed(
+                [f"{name(p.label)} made up {roughly(100 * p.value / total, '%')}" for p in shown],
+                _MOST_SHARES,
             )
+            wording = f"of the $total shown{self._of}, $shares."
+            yield self._say(wording, total=amount(Decimal(total), self._unit), shares=entries)
 
     def significance(self) -> Sentences:
         middle = median(self._values)
@@ -169,14 +206,7 @@ class Speaker:
         else:
             yield self._say(f"no value{self._of} stood far from the rest.")
         if self._view.is_ordered and self._view.kind != "scatter" and not self._is_constant():
-            a, b = max(pairwise(self._points), key=lambda step: abs(step[1].value - step[0].value))
-            yield self._say(
-                f"the largest step{self._of} was a {'rise' if b.value > a.value else 'fall'} of "
-                "$change, from $first to $last.",
-                change=difference(b.value - a.value, self._unit),
-                first=name(a.label),
-                last=name(b.label),
-            )
+            yield from self.step("step")
 
     def _extreme(self, word: str, pick: Callable[..., object]) -> Sentences:
         if self._is_constant():
@@ -184,6 +214,9 @@ class Speaker:
             return
         wording = f"the {word} value{self._of} was ${word}, {self._at} ${word}_label."
         yield self._say(wording, **self._where(word, pick))
+
+    def _is_a_whole(self) -> bool:
+        return self._unit == "%" and not self._view.is_ordered and 97 < sum(self._values) < 103
 
     def _is_constant(self) -> bool:
         return len(set(self._values)) == 1
@@ -200,9 +233,6 @@ class Speaker:
         points = [point for point in self._points if point.value == best]
         labels = listed([name(point.label) for point in points])
         return {slot: amount(points[0].value, self._unit), f"{slot}_label": labels}
-
-    def _only(self, rows: set[int]) -> Series:
-        return Series(self._name, [point for point in self._points if point.row in rows])
 
     def _entry(self, point: Point) -> str:
         return f"{name(point.label)} ({amount(point.value, self._unit)})"

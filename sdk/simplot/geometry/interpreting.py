@@ -33,7 +33,6 @@ def survey_of(chart: Chart, reading: Reading | None) -> Survey:
     is_whole = 0 < len(legible) == len(chart.scene.texts)
     return Survey(
         reading if reading and reading.data and Doubt.NO_SCALE not in reading.doubts else None,
-        labels,
         [text.string for text in legible],
         [number.value for text in chart.value_texts for number in figures_in(text.string)],
         Evidence(_own_names(chart, reading), tuple(labels), is_whole),

@@ -99,10 +99,13 @@ class Survey:
     """All that was made of an image."""
 
     reading: Reading | None = None  # none if no values could be measured
-    labels: list[str] = field(default_factory=list)  # its text, with wrapped lines joined
-    lines: list[str] = field(default_factory=list)
+    lines: list[str] = field(default_factory=list)  # of its text
     numbers: list[int | float] = field(default_factory=list)  # printed among the marks
     evidence: Evidence = NO_EVIDENCE
+
+    @property
+    def labels(self) -> list[str]:
+        return list(self.evidence.texts)
 
 
 def rounded(value: float, resolution: float) -> int | float:

@@ -2,8 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
-from simplot.hints.matching import Pairs, paired, words
+from rapidfuzz.distance import Levenshtein
+
+from simplot.hints.matching import NEGATIONS, Pairs, key, paired, words
 from simplot.names import Names
 from simplot.parsing.layout import is_placeholder
 from simplot.parsing.numbers import parse_number
@@ -13,12 +16,15 @@ from simplot.table import Cell, Table
 _ANY_SERIES = ("value", "values", "y", "data", "amount")  # names that suit whatever is drawn
 _LONGEST_NAME = 6  # words; where a series is called more, the chart's title stands in for a name
 _SHORTEST_WORD = 4  # letters; shorter ones, like "of" and "the", say nothing of a subject
+_MISREAD = 0.95  # the likeness of two long names that differ only by a slip of OCR
 
 
 def fitted(table: Table, names: Names) -> Table:
     """A name that the table lacks gets no value."""
     if not any(names):
         return table
+    if len(names.columns) > 1 and key(names.columns[0]) == key(table.columns[0]):
+        names = names._replace(columns=names.columns[1:])  # it named the label column too
     if table.kind != "scatter":
         table = max(table, table.transposed(), key=lambda option: _found(option, names))
     problems, labels, series = Problems(), _labels(table), table.columns[1:]
@@ -76,6 +82,7 @@ def _places(
         problems.add("Names that were not found on the chart have no values", *map(quote, missing))
         taken = set(pairs.labels.values())
         if others := [label for place, label in enumerate(labels) if place not in taken]:
+            others.sort(key=lambda label: -Levenshtein.normalized_similarity(missing[0], label))
             problems.add("The chart also has", *map(quote, others))
     return [pairs.labels.get(i) for i in range(len(names))] or list(range(len(labels)))
 
@@ -84,20 +91,32 @@ def _series(table: Table, names: Sequence[str]) -> Pairs:
     """The caller may name series that the chart does not, if it names them all."""
     own = table.columns[1:]
     pairs = paired(names, own)
+    if len(names) == len(own) == 1 and (pairs.guessed or not pairs.labels):
+        return max(_only_series(names[0], table), pairs, key=lambda option: len(option.labels))
     if pairs.labels or len(names) != len(own):
         return pairs
-    if len(own) == 1:
-        return Pairs({0: 0}, []) if _suits_only_series(names[0], table) else pairs
     places = list(range(len(own)))
     return Pairs(dict(enumerate(places)), places) if all(map(is_placeholder, own)) else pairs
 
 
-def _suits_only_series(name: str, table: Table) -> bool:
-    own = table.columns[1]
-    is_unnamed = (
-        is_placeholder(own) or own == "y" or own == table.title or len(words(own)) > _LONGEST_NAME
-    )
-    subject = set(words(f"{own} {table.title or ''} {table.unit or ''}"))
-    telling = [word for word in words(name) if len(word) >= _SHORTEST_WORD] or words(name)
-    is_about_it = 2 * sum(word in subject for word in telling) > len(telling)
-    return is_unnamed or is_about_it or name.lower() in _ANY_SERIES
+def _only_series(name: str, table: Table) -> Pairs:
+    """Words that the chart prints for it will do. Like ones will not: men are not women."""
+    own, title = table.columns[1], table.title or ""
+    is_a_stand_in = is_placeholder(own) or own == "y"
+    subject = words(f"{own} {title} {table.unit or ''}")
+    # OCR may break a word in two.
+    printed = {*subject, *map("".join, pairwise(subject))}
+    is_printed = {*words(name)} <= printed and {*words(own)} & NEGATIONS <= {*words(name)}
+    if is_printed or name.lower() in _ANY_SERIES or (is_a_stand_in and not title):
+        return Pairs({0: 0}, [])
+    is_unnamed = is_a_stand_in or own == title or len(words(own)) > _LONGEST_NAME
+    contrasts = any(len(word) >= _SHORTEST_WORD and word in printed for word in words(name))
+    is_misread = Levenshtein.normalized_similarity(key(name), key(own)) >= _MISREAD and _digits(
+        name
+    ) == _digits(own)
+    is_misread &= abs(len(key(name)) - len(key(own))) < 2
+    return Pairs({0: 0}, [0]) if (is_unnamed and not contrasts) or is_misread else Pairs({}, [])
+
+
+def _digits(text: str) -> list[str]:
+    return list(filter(str.isdigit, text))

@@ -14,17 +14,27 @@ from rapidfuzz.distance import OSA
 
 from simplot.parsing.numbers import parse_number
 
-_WORD = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+|[+#<>≤≥]|(?<!\w)(?<!\d )-(?=\d)|(?<=\b[a-z])-$")
+_WORD = re.compile(
+    r"\d+(?:[.,]\d+)*|[^\W\d_]+|[+#<>≤≥%$€£¥]"
+    r"|(?<!\w)(?<!\d )-(?=\d)|(?<=[a-z])-$"  # a minus, and not a dash
+    r"|[\u0483-\u1dff\u3099\u309a]"  # in other scripts, marks tell words apart
+)
 _SIGNS = str.maketrans(dict.fromkeys("−–—‒‐‑", "-") | {"&": " and "})
 _MONTHS = "january february march april may june july august september october november december"
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
 _SHORT_FORMS = {word: word[:3] for word in f"{_MONTHS} {_WEEKDAYS} sept tues thurs".split()}
 MONTHS, WEEKDAYS = ([word[:3] for word in names.split()] for names in (_MONTHS, _WEEKDAYS))
-_REMARK = re.compile(r"\(.*?\)|\[.*?\]")
-_ABBREVIATION = re.compile(r"([^\W\d_]{3,})\.")
+REMARK = re.compile(r"\([^()]*\)|\[[^][]*\]")
 _CUT_OFF = re.compile(r"(\.\.\.|…)\W*$")
-_NEGATIONS = frozenset(["no", "non", "not", "never", "neither", "without", "except", "excluding"])
+NEGATIONS = frozenset(["no", "non", "not", "never", "neither", "without", "except", "excluding"])
+_DIRECTIONS = frozenset(["to", "from", "of", "over", "per", "than", "vs"])  # their sides matter
+_FORMS = [
+    (re.compile(r"(?<=\d) to (?=\d)"), "-"),
+    (re.compile(r"(?<=\b(?:19|20)\d\d[/-])(?:19|20)(?=\d\d\b)"), ""),  # 2019/2020 is 2019/20
+    (re.compile(r"['’](?=[0-4]\d\b)"), " 20"),
+]
 _SAFE_TO_RESPELL = 8  # letters; among shorter words, one letter makes another: Iceland, Ireland
+_SHORTEST_STEM = 3  # letters, of a word that is abbreviated or takes a plural
 _TELLING_WORDS = 3  # fewer may be another's whole name, as Guinea is
 
 
@@ -36,14 +46,15 @@ class Pairs(NamedTuple):
 def paired(names: Sequence[str], labels: Sequence[str]) -> Pairs:
     """Each label serves one name. Those that recur are paired in order."""
     found: dict[int, int] = {}
-    for form in str, str.casefold, key:
+    for form in str, str.casefold, key, _key_as_seen:
         unused, taken = defaultdict(list), set(found.values())
         for place in reversed(range(len(labels))):
             if place not in taken:
                 unused[form(labels[place])].append(place)
         for index, name in enumerate(names):
-            if index not in found and unused[form(name)]:
-                found[index] = unused[form(name)].pop()
+            places = [] if index in found else unused[form(name)]
+            if len({labels[place] for place in places}) == 1:  # else it could mean either
+                found[index] = places.pop()
     left = set(range(len(labels))) - set(found.values())
     near = {
         index: [place for place in left if _is_near(name, labels[place])]
@@ -55,13 +66,19 @@ def paired(names: Sequence[str], labels: Sequence[str]) -> Pairs:
     return Pairs(found | guessed, list(guessed))
 
 
+@lru_cache(maxsize=8192)
 def key(text: str) -> str:
     """The same for texts that differ in case, accents, spacing, punctuation or footnote marks."""
-    if number := parse_number(text):
-        return f"{float(number.value)} {(number.unit or '').strip('%').casefold()}"
-    # OCR cannot tell a capital I from a small l.
-    parts = (f"{word};" if word[0].isdigit() else word.replace("l", "i") for word in words(text))
-    return "".join(parts) or text
+    if (number := parse_number(text)) and isinstance(number.value, int):
+        return f"{number.value};{(number.unit or '').strip('%').casefold()}"
+    for form, usual in _FORMS:
+        text = form.sub(usual, text)
+    return "".join(f"{word};" if word[0].isdigit() else word for word in words(text)) or text
+
+
+def _key_as_seen(text: str) -> str:
+    """OCR cannot tell a capital I from a small l."""
+    return key(re.sub(r"I(?=[a-z])|(?<=[a-z])I", "l", text))
 
 
 @lru_cache(maxsize=8192)
@@ -78,25 +95,31 @@ def _is_near(name: str, label: str) -> bool:
     if _CUT_OFF.search(label) and key(name).startswith(key(label)):
         return True
     if len(ours) == len(theirs):
-        is_reordered = sorted(ours, key=_letters) == sorted(theirs, key=_letters)
-        shortened = set(_ABBREVIATION.findall(f"{name} {label}".lower()))
-        return is_reordered or all(
-            _is_respelt(*pair, shortened) for pair in zip(ours, theirs, strict=True)
-        )
-    if ours == words(_REMARK.sub("", label)) or theirs == words(_REMARK.sub("", name)):
+        is_respelt = (_is_respelt(a, b, name, label) for a, b in zip(ours, theirs, strict=True))
+        return all(is_respelt) or _is_reordered(name, label)
+    if ours == words(REMARK.sub("", label)) or theirs == words(REMARK.sub("", name)):
         return True
     part, whole = sorted((ours, theirs), key=len)
-    rest = set(whole) - set(part)
-    return len(part) >= _TELLING_WORDS and set(part) <= set(whole) and not rest & _NEGATIONS
+    # One word before it may make another name, as Democratic does.
+    is_a_part = whole[: len(part)] == part or (
+        set(part) <= set(whole) and len(whole) > len(part) + 1
+    )
+    return is_a_part and len(part) >= _TELLING_WORDS and not ({*whole} - {*part}) & NEGATIONS
 
 
-def _letters(word: str) -> str:
-    """Sorted by this, numbers keep their order: 5 to 10 is not 10 to 5."""
-    return word if word.isalpha() else ""
+def _is_reordered(name: str, label: str) -> bool:
+    """Bare numbers keep their order: 5 10 is not 10 5."""
+    if sorted(words(name)) != sorted(words(label)) or _DIRECTIONS & {*words(name)}:
+        return False
+    parts = [map(key, re.findall(r"\w+", text)) for text in (name, label)]
+    ours, theirs = (sorted(p, key=lambda k: "" if k.rstrip(";").isdigit() else k) for p in parts)
+    return ours == theirs
 
 
-def _is_respelt(a: str, b: str, shortened: set[str]) -> bool:
+def _is_respelt(a: str, b: str, *texts: str) -> bool:
     short, long = sorted((a, b), key=len)
-    if short in shortened and long.startswith(short):
-        return True
-    return a == b or (a.isalpha() and len(short) >= _SAFE_TO_RESPELL and OSA.distance(a, b) == 1)
+    if a == b or not short.isalpha():
+        return a == b
+    if long.startswith(short) and len(short) >= _SHORTEST_STEM:
+        return long == f"{short}s" or any(f"{short}." in text.lower() for text in texts)
+    return len(short) >= _SAFE_TO_RESPELL and OSA.distance(a, b) == 1

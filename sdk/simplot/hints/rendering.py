@@ -1,9 +1,10 @@
 """The names to draw above a chart, for a model that was trained on them."""
 
 from simplot.hints.evidence import Evidence
-from simplot.hints.matching import paired
+from simplot.hints.matching import key, paired
 from simplot.names import Names
 from simplot.parsing.numbers import parse_number
+from simplot.parsing.problems import Problems, quote
 
 _UNNAMED_SERIES = ("Value",)
 
@@ -17,24 +18,32 @@ def names_to_render(asked: Names, suggested: Names, evidence: Evidence) -> Names
     return Names(rows, columns or asked.columns[:1] or _UNNAMED_SERIES)
 
 
+def unconfirmed(rendered: Names, evidence: Evidence) -> list[str]:
+    """Warns of names that were drawn though the chart's text does not bear them out."""
+    problems, printed = Problems(), {*map(key, [*evidence.texts, *sum(evidence.own, ())])}
+    columns = rendered.columns if len(rendered.columns) > 1 else ()
+    for name in *rendered.rows, *columns:
+        if key(name) not in printed:
+            problems.add("Names could not be checked against the chart's text", quote(name))
+    return problems.warnings()
+
+
 def _on_the_chart(
     names: tuple[str, ...], own: tuple[str, ...], evidence: Evidence
 ) -> tuple[str, ...]:
     """The model gives values to any name that it is shown, and was trained on whole tables."""
-    found = paired(names, list(dict.fromkeys([*own, *evidence.texts])))
-    known = {names[index] for index in found.labels}
-    if not known and not evidence.is_whole:  # they may be in a script that OCR does not read
+    # A number that is printed elsewhere is a tick or a value.
+    others = [
+        text for text in evidence.texts if text not in own and not (own and parse_number(text))
+    ]
+    texts = [*own, *others]
+    found = paired(names, texts)
+    if not (found.labels or own or evidence.is_whole):  # OCR may not read their script
         return names
-    numbers = [number.value for label in own if (number := parse_number(label))]
-    kept = tuple(name for name in names if name in known or _is_between(name, numbers))
-    places = paired(kept, own).labels
-    if not kept or len(places) < len(kept):
-        return kept
-    spellings = {place: kept[index] for index, place in places.items()}
-    return tuple(spellings.get(place, label) for place, label in enumerate(own))
-
-
-def _is_between(name: str, numbers: list[int | float]) -> bool:
-    """An axis does not print every year."""
-    number = parse_number(name)
-    return bool(number and numbers and min(numbers) < number.value < max(numbers))
+    spellings = {
+        place: texts[place] if index in found.guessed else names[index]
+        for index, place in sorted(found.labels.items())
+    }
+    if spellings and max(spellings) < len(own):
+        return tuple(spellings.get(place, label) for place, label in enumerate(own))
+    return tuple(spellings.values())

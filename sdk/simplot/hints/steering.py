@@ -86,10 +86,16 @@ class Steering:
         name = self._printed.get(found.pop()) if len(found) == 1 else None
         if name is None or not f"{name} ".lower().startswith(f"{begun} "):
             return ""
-        rest = name[len(begun) :]
-        # A header may end here. Else the model was about to run on into the next name.
-        may_end = in_header and (rest or not piece.strip() or is_break(piece))
-        return rest if may_end else f"{rest} {CELL_BREAK}"
+        rest, chosen = name[len(begun) :], piece.lower()
+        # The model may be on a label that the axis skips, so it is never turned from a word of its
+        # own, unless that starts the next name. A lone space may be the start of a number.
+        if chosen == " " or any(map(str.isdigit, rest)):
+            return ""
+        if rest:
+            is_on_it = is_break(piece) or rest.lower().startswith(chosen)
+            return (rest if in_header else f"{rest} {CELL_BREAK}") if is_on_it else ""
+        runs_on = any(f" {other}".lower().startswith(chosen) for other in self._printed.values())
+        return f" {CELL_BREAK}" if in_header and runs_on else ""
 
     def _skipped_row(self) -> str:
         """One that is named, and is a row of the chart as measured, and that the model lacks."""

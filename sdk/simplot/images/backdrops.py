@@ -1,6 +1,8 @@
 """What a table keeps of its image, to draw its overlay on."""
 
 import io
+import os
+from contextlib import suppress
 from typing import NamedTuple
 
 from PIL import Image
@@ -16,12 +18,13 @@ class Backdrop(NamedTuple):
     image: ImageInput
     page: int | None = None
     size: tuple[int, int] | None = None  # of the original, if this is a reduced copy
+    stamp: tuple[int, int] | None = None  # of a file, as it was read
 
     @classmethod
     def of(cls, page: Page) -> "Backdrop":
         """The path of a file, the bytes of a small image, or else a compressed copy."""
         if page.path:
-            return cls(page.path, page.number)
+            return cls(page.path, page.number, stamp=_stamp(page.path))
         if page.data and len(page.data) <= _LARGEST_FILE:
             return cls(page.data)
         image, copy = page.load(), io.BytesIO()
@@ -30,6 +33,8 @@ class Backdrop(NamedTuple):
 
     def load(self) -> tuple[Image.Image, tuple[int, int]]:
         """The image, and the size in which its marks were measured."""
+        if self.stamp and _stamp(str(self.image)) not in (self.stamp, None):
+            raise InputError("the file has changed since its table was read", str(self.image))
         for page in pages(self.image):
             if isinstance(page, Page) and page.number in (None, self.page):
                 image = page.load()
@@ -37,3 +42,10 @@ class Backdrop(NamedTuple):
             if isinstance(page, InputError) and page.page in (None, self.page):
                 raise page
         raise InputError("the image does not have this table's page")
+
+
+def _stamp(path: str) -> tuple[int, int] | None:
+    with suppress(OSError):  # loading it will say what is wrong
+        status = os.stat(path)
+        return status.st_size, status.st_mtime_ns
+    return None

@@ -82,7 +82,7 @@ class Chat:
             options = dialect.options(prompt, self._endpoint.max_tokens)
             reply = await self._retried("chat/completions", request | options)
             is_refused = reply.status in (400, 422)
-            if not (plainer := is_refused and dialect.without(repr(reply.body))):
+            if not (plainer := is_refused and dialect.without(complaint_in(reply.body))):
                 break
             dialect = plainer
         body = self._body_of(reply)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from PIL import Image
 
-from simplot.errors import NoAnswerError, UsageError
+from simplot.errors import ClosedError, LMMError, NoAnswerError, UsageError
 from simplot.futures import then
 from simplot.lmm.prompts import TEXTS, Prompt, image_url
 from simplot.lmm.replies import object_in
@@ -29,7 +29,7 @@ _REQUEST = (
 
 
 def suggest_names(chat: "Chat", image: Image.Image) -> Future[Names]:
-    """None, if the reply has none to use: the chart's own text can stand in."""
+    """No names, if the LMM fails: the chart's own text can stand in."""
     prompt = Prompt(_INSTRUCTION, _REQUEST, image_url(image), {"rows": TEXTS, "columns": TEXTS})
     return then(chat.complete(prompt), _names_in)
 
@@ -39,7 +39,9 @@ def _names_in(reply: Future[str]) -> Names:
         if (found := object_in(reply.result(), *Names._fields)) is None:
             raise NoAnswerError("its reply lists none")
         return Names.of(*(_texts(found.get(side)) for side in Names._fields))
-    except (NoAnswerError, UsageError) as error:
+    except ClosedError:
+        raise
+    except (LMMError, UsageError) as error:
         logger.warning("The chart's own text is used for names, not the LMM's: %s.", error)
         return NO_NAMES
 

@@ -7,9 +7,10 @@ from typing import Any
 
 from simplot.errors import LMMError, NoAnswerError
 
-_THOUGHTS = re.compile(r"\A.*</think>", re.DOTALL)  # a template may have opened the tag
+_THOUGHTS = re.compile(r"\A.*</think>|\A\s*<think>.*", re.DOTALL)  # a template may open the tag
 _OBJECT_START = re.compile(r'\{\s*"')
 _MOST_OBJECTS = 200  # each attempt may read to the end of the text
+_COMPLAINTS = "error", "detail", "message", "msg", "param", "loc"
 _FAILURES = {
     "length": "the LMM's reply was cut off; raise lmm_max_tokens, or the server's context length",
     "content_filter": "the LMM's content filter withheld its reply",
@@ -40,12 +41,19 @@ def complaint_in(body: bytes) -> str:
     found: Any = body.decode(errors="replace")
     with suppress(RecursionError, ValueError):
         found = json.loads(body)
-    if isinstance(found, list) and found:  # as Gemini sends it
-        found = found[0]
-    for name in "error", "detail", "message":
-        if isinstance(found, dict) and found.get(name):
-            found = found[name]
-    return " ".join(str(found).split())
+    return " ".join(_complaint(found, depth=4).split())
+
+
+def _complaint(found: Any, depth: int) -> str:
+    """Not the request, which a server may send back with it."""
+    if depth and isinstance(found, list):  # as Gemini and FastAPI send it
+        return " ".join(_complaint(part, depth - 1) for part in found)
+    if depth and isinstance(found, dict):
+        parts = [_complaint(found[name], depth - 1) for name in _COMPLAINTS if found.get(name)]
+        return " ".join(p for n, p in enumerate(parts) if p not in " ".join(parts[:n])) or str(
+            found
+        )
+    return str(found)
 
 
 def object_in(text: str, *fields: str) -> dict[str, Any] | None:

@@ -11,7 +11,8 @@ from simplot.answer import Answer
 from simplot.errors import LMMError
 from simplot.futures import then
 from simplot.lmm.prompts import image_url
-from simplot.questions.wording import answer_in, prompt_for
+from simplot.questions.answers import answer_in
+from simplot.questions.wording import prompt_for
 from simplot.table import Table
 
 if TYPE_CHECKING:

@@ -3,12 +3,11 @@
 import json
 import os
 import re
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
-from rapidfuzz.utils import default_process
-
 from simplot.errors import InputError
+from simplot.hints.matching import MONTHS, key, words
 from simplot.parsing.numbers import parse_number
 from simplot.scoring.labelled import read_text
 
@@ -16,7 +15,7 @@ _TOLERANCE = 0.05
 _MAX_BYTES = 64 * 2**20
 _FIELDS = "imgname", "query", "label"
 _YEAR = re.compile(r"(19|20)\d\d")
-_ABOUT_TIME = re.compile(r"\b(year|when|period|date)", re.IGNORECASE)
+_ABOUT_AMOUNTS = re.compile(r"\bhow (many|much)\b", re.IGNORECASE)
 
 
 class LabelledQuestion(NamedTuple):
@@ -45,7 +44,7 @@ def is_relaxed_match(answer: str, truth: str, question: str = "") -> bool:
     """A number may be off by 5%, unless it is a year. Other text must be the same."""
     truths = _items(truth)
     answers = _items(f"[{answer.strip('[]')}]") if len(truths) > 1 else _items(answer)
-    is_exact = bool(_ABOUT_TIME.search(question))
+    is_exact = not _ABOUT_AMOUNTS.search(question)
     return len(answers) == len(truths) and all(
         _matches(a, t, is_exact and bool(_YEAR.fullmatch(t)))
         for a, t in zip(answers, truths, strict=True)
@@ -60,8 +59,8 @@ def _items(text: str) -> list[str]:
 
 def _matches(answer: str, truth: str, is_exact: bool) -> bool:
     given, true = parse_number(answer), parse_number(truth)
-    if not (given and true) or is_exact:
-        return default_process(answer).split() == default_process(truth).split()
+    if not (given and true) or is_exact or {*words(f"{answer} {truth}")} & {*MONTHS}:
+        return key(answer) == key(truth)
     # A label may give a percentage as a fraction, or a scale in the question's words.
     values = [given.value, *([given.value / 100] if given.unit == "%" else [])]
     if bare := parse_number(answer.split()[0]):
@@ -73,11 +72,13 @@ def _parsed(text: str, place: str) -> Any:
     try:
         return json.loads(text, parse_int=str, parse_float=str)
     except (RecursionError, ValueError) as error:
-        raise InputError(f"{place} is not JSON: {error}") from error
+        raise InputError(f"{place} is not JSON, with {', '.join(_FIELDS)}: {error}") from error
 
 
 def _question(entry: object, number: int) -> LabelledQuestion:
-    values = [entry.get(name) for name in _FIELDS] if isinstance(entry, dict) else [None]
-    if not all(isinstance(value, str) and value.strip() for value in values):
-        raise InputError(f"question {number} needs text for each of {', '.join(_FIELDS)}")
-    return LabelledQuestion(*(str(value).strip() for value in values))
+    values = [entry.get(name) if isinstance(entry, dict) else None for name in _FIELDS]
+    for name, value in zip(_FIELDS, values, strict=True):
+        if not (isinstance(value, str) and value.strip()):
+            raise InputError(f"question {number} needs text or a number for {name}")
+    image, question, truth = (str(value).strip() for value in values)
+    return LabelledQuestion(PureWindowsPath(image).name, question, truth)

@@ -35,6 +35,7 @@ _FILLER = re.compile(
     "a|an|the|of|in|on|at|for|to|from|by|per|each|with|and|or|between|among|across|over|than|about"
     "|what|which|when|where|who|how|much|many|is|are|was|were|be|been|do|does|did|has|have|had"
     "|it|its|s|they|their|there|this|that|these|any|all|overall|out|me|i|can|you|please|show(s|n)?"
+    "|main|key|general|takeaways?|insights?|going|went|analysis|analy[sz]e|explain|happened"
     "|tell|give|find|list|reach(ed)?|text|chart|graph|plot|data|values?|numbers?|figures?|time|one"
     "|bars?|lines?|slices?|points?|rows?|series|categor(y|ies)|(year|quarter|month|week|day)s?"
 )

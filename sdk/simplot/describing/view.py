@@ -45,7 +45,7 @@ class View:
         rows = [row for row in table.rows if any(map(_is_a_value, row[1:]))]
         if not rows:
             raise UsageError("the table has no values to describe")
-        labels, names = [plain(row[0]) for row in rows], table.columns[1:]
+        labels, names = [_label(row[0]) for row in rows], table.columns[1:]
         time_runs_across = time_order(names) and not preposition(labels[0])
         if len(names) > 1 and time_runs_across and table.kind not in ("stacked bar", "scatter"):
             return cls.of(table.transposed())
@@ -54,14 +54,14 @@ class View:
         series = []
         for column, name in enumerate(names, 1):
             points = [
-                Point(index, plain(row[0]), Decimal(str(row[column])))
+                Point(index, _label(row[0]), Decimal(str(row[column])))
                 for index, row in enumerate(rows)
                 if _is_a_value(row[column])
             ]
             is_unnamed = len(names) == 1 and (is_placeholder(name) or name == table.title)
             series += [Series(None if is_unnamed else name, points)] if points else []
         heading = "" if is_placeholder(table.columns[0]) else table.columns[0]
-        labels = [plain(row[0]) for row in rows]
+        labels = [_label(row[0]) for row in rows]
         view = cls(series, labels, table.kind, table.unit, heading, bool(order), at)
         return view.across(0) if len(rows) == 1 and view.are_comparable else view
 
@@ -107,6 +107,10 @@ class View:
     def _of_series(self, name: str | None, view: "View") -> "View":
         points = [Point(n, s.name or "", _sum(s.points)) for n, s in enumerate(view.series)]
         return View([Series(name, points)], [point.label for point in points], None, self.unit)
+
+
+def _label(cell: Cell) -> str:
+    return cell if isinstance(cell, str) else plain(cell).removesuffix(".0")
 
 
 def _sum(points: list[Point]) -> Decimal:

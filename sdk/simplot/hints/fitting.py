@@ -1,5 +1,6 @@
 """Gives a table the caller's rows and series, in the caller's order."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -13,7 +14,15 @@ from simplot.parsing.numbers import parse_number
 from simplot.parsing.problems import Problems, quote
 from simplot.table import Cell, Table
 
-_ANY_SERIES = ("value", "values", "y", "data", "amount")  # names that suit whatever is drawn
+_ANY_SERIES = (
+    "value",
+    "values",
+    "y",
+    "data",
+    "amount",
+    "count",
+    "share",
+)  # names that suit whatever is drawn
 _LONGEST_NAME = 6  # words; where a series is called more, the chart's title stands in for a name
 _SHORTEST_WORD = 4  # letters; shorter ones, like "of" and "the", say nothing of a subject
 _MISREAD = 0.95  # the likeness of two long names that differ only by a slip of OCR
@@ -107,16 +116,17 @@ def _only_series(name: str, table: Table) -> Pairs:
     # OCR may break a word in two.
     printed = {*subject, *map("".join, pairwise(subject))}
     is_printed = {*words(name)} <= printed and {*words(own)} & NEGATIONS <= {*words(name)}
-    if is_printed or name.lower() in _ANY_SERIES or (is_a_stand_in and not title):
-        return Pairs({0: 0}, [])
-    is_unnamed = is_a_stand_in or own == title or len(words(own)) > _LONGEST_NAME
     contrasts = any(len(word) >= _SHORTEST_WORD and word in printed for word in words(name))
-    is_misread = Levenshtein.normalized_similarity(key(name), key(own)) >= _MISREAD and _digits(
-        name
-    ) == _digits(own)
-    is_misread &= abs(len(key(name)) - len(key(own))) < 2
-    return Pairs({0: 0}, [0]) if (is_unnamed and not contrasts) or is_misread else Pairs({}, [])
+    if is_printed or name.lower() in _ANY_SERIES or (is_a_stand_in and not contrasts):
+        return Pairs({0: 0}, [])
+    is_its_title = own == title or len(words(own)) > _LONGEST_NAME
+    may_be_it = is_a_stand_in or (is_its_title and not contrasts) or _is_misread(name, own)
+    return Pairs({0: 0}, [0]) if may_be_it else Pairs({}, [])
 
 
-def _digits(text: str) -> list[str]:
-    return list(filter(str.isdigit, text))
+def _is_misread(name: str, own: str) -> bool:
+    """OCR swaps a letter here and there, but adds no "dis" and changes no year."""
+    ours, theirs = key(name), key(own)
+    years = [re.findall(r"\d{4}", text) for text in (name, own)]
+    is_like = Levenshtein.normalized_similarity(ours, theirs) >= _MISREAD
+    return is_like and abs(len(ours) - len(theirs)) < 2 and years[0] == years[1]

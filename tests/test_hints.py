@@ -21,6 +21,7 @@ from simplot.hints.evidence import Evidence
 from simplot.hints.fitting import fitted
 from simplot.hints.matching import paired
 from simplot.hints.rendering import names_to_render
+from simplot.hints.respelling import respelt
 from simplot.hints.steering import Steering
 from simplot.models.vocabulary import Vocabulary
 from simplot.names import NO_NAMES, Names
@@ -84,6 +85,8 @@ def test_bad_names_are_refused(reader, rows):
         ("2019/2020", "2019/20", False),
         ("Q3 2021", "Q3 '21", False),
         ("2020 Q1", "Q1 2020", True),
+        ("Small-farm owners", "Smal-farm owners", True),
+        ("Yields in 2000", "Yields in 2o00", True),
         ("Apples", "Apple*", True),
         ("Roche", "Roche (Switzerland)", True),
         ("Netherland", "Netherlands", True),
@@ -114,6 +117,9 @@ def test_a_name_finds_its_label(name, label, is_guessed):
         ("<18", ">18"),
         ("A+", "A-"),
         ("AA", "AA-"),
+        ("Phase II", "Phase III"),
+        ("Size XL", "Size XXL"),
+        ("Up to 100", "Up to 1000"),
         ("3.1", "3.10"),
         ("Mail", "Mali"),
         ("バス", "パス"),
@@ -155,6 +161,23 @@ def test_a_lone_series_takes_a_name_unless_the_chart_gives_it_another(own, name,
         Names(columns=(name,)),
     )
     assert (table.rows, bool(table.warnings)) == ([["a", value]], value is None)
+
+
+@pytest.mark.parametrize(
+    ("name", "label", "texts", "is_mended"),
+    [
+        ("Tonne-kilometres", "some kilometres", ["Tonne-kilome tres"], True),
+        ("Should not", "Should not Should", [], True),
+        ("Tonne-kilometres", "some kilometres", [], False),
+        ("Slovenia", "Slovakia", ["Slovenia", "Slovakia"], False),
+        ("Q2 2020", "Q2 2019", ["Q2 2020"], False),
+        ("Jan 2020", "Jun 2020", ["Jan 2020"], False),
+    ],
+)
+def test_a_misread_label_is_mended_only_on_evidence(name, label, texts, is_mended):
+    table = Table(["", "A"], [[label, 1], ["Should", 2]])
+    mended = respelt(table, Names((name, "Should")), Evidence(texts=tuple(texts)))
+    assert (mended.rows[0][0], bool(mended.warnings)) == (name if is_mended else label, is_mended)
 
 
 def test_a_scatter_plot_keeps_the_points_of_the_named_series():

@@ -3,6 +3,7 @@
 import threading
 import time
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import replace
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
@@ -16,6 +17,7 @@ from simplot.futures import settle, then
 from simplot.hints.evidence import NO_EVIDENCE, Evidence
 from simplot.hints.fitting import fitted
 from simplot.hints.rendering import names_to_render
+from simplot.hints.respelling import respelt
 from simplot.images.sources import Page
 from simplot.names import NO_NAMES, Names, Suggest
 from simplot.pipeline import Pipeline
@@ -25,6 +27,7 @@ from simplot.workers import worker_count
 
 if TYPE_CHECKING:
     from simplot.geometry.reader import GeometryReader
+    from simplot.geometry.reading import Survey
 
 LOADING = lock_that_delays_forks()  # a child would wait for ever on half-imported modules
 
@@ -71,11 +74,17 @@ class Readers:
         settings, started = settings or self._settings, time.perf_counter()
         image = page.load()
         timings = {"load": time.perf_counter() - started}
+        job = _Job(image, settings, names, suggest)
+        survey = self._survey(job, timings)
+        evidence = survey.evidence if survey else NO_EVIDENCE
 
         def finished(read: Future[Table]) -> Table:
-            return replace(fitted(read.result(), names), timings=timings | read.result().timings)
+            table = fitted(respelt(read.result(), names, evidence), names)
+            return replace(table, timings=timings | table.timings)
 
-        return then(self._read(_Job(image, settings, names, suggest), timings), finished)
+        if survey and settings.measures:
+            return then(self._measured(job, survey), finished)
+        return then(self._generated(job, None, evidence), finished)
 
     def close(self) -> None:
         with self._lock:
@@ -102,33 +111,28 @@ class Readers:
             self._geometry = self._geometry or GeometryReader(self._settings)
             return self._geometry
 
-    def _read(self, job: _Job, timings: dict[str, float]) -> Future[Table]:
-        settings = job.settings
-        if not (
-            settings.measures or self.model.takes_names or (any(job.names) and not settings.exact)
-        ):
-            return self.model.submit(job.image, settings)
-        reader = self.geometry
+    def _survey(self, job: _Job, timings: dict[str, float]) -> "Survey | None":
+        """Names are held against the chart's text, whatever reads its values."""
+        if job.settings.measures:
+            return self.geometry.read(job.image, timings)
+        if self.model.takes_names or (any(job.names) and not job.settings.exact):
+            with suppress(NotAChartError):
+                return self.geometry.read(job.image, timings)
+        return None
+
+    def _measured(self, job: _Job, survey: "Survey") -> Future[Table]:
         from simplot.checking.measured import measured_table
         from simplot.checking.merging import is_final, merged
 
-        if (
-            not settings.measures
-        ):  # names are held against the chart's text, whatever reads its values
-            try:
-                return self._generate(job, None, reader.read(job.image, timings).evidence)
-            except NotAChartError:
-                return self._generate(job, None, NO_EVIDENCE)
-        survey = reader.read(job.image, timings)
         reading = survey.reading
-        if reading and (settings.reader == "geometry" or is_final(reading)):
+        if reading and (job.settings.reader == "geometry" or is_final(reading)):
             return settle(Future(), measured_table(reading))
-        if settings.reader == "geometry":
+        if job.settings.reader == "geometry":
             raise ExtractionError('the chart could not be measured; try reader="auto"')
         draft = measured_table(reading) if reading else None
-        return then(self._generate(job, draft, survey.evidence), lambda done: merged(done, survey))
+        return then(self._generated(job, draft, survey.evidence), lambda done: merged(done, survey))
 
-    def _generate(self, job: _Job, draft: Table | None, evidence: Evidence) -> Future[Table]:
+    def _generated(self, job: _Job, draft: Table | None, evidence: Evidence) -> Future[Table]:
         model = self.model
         if not model.takes_names:
             return model.submit(job.image, job.settings, draft, job.names, evidence)

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from rapidfuzz.distance import Levenshtein
 
-from simplot.hints.matching import NEGATIONS, Pairs, key, paired, words
+from simplot.hints.matching import GUESSED, NEGATIONS, Pairs, key, paired, words
 from simplot.names import Names
 from simplot.parsing.layout import is_placeholder
 from simplot.parsing.numbers import parse_number
@@ -86,7 +86,7 @@ def _places(
     """The label of each name, or all the labels if there are no names."""
     for index in pairs.guessed:
         guess = f"{quote(names[index])} for {quote(labels[pairs.labels[index]])}"
-        problems.add("Names were taken for others on the chart", guess)
+        problems.add(GUESSED, guess)
     if missing := [name for index, name in enumerate(names) if index not in pairs.labels]:
         problems.add("Names that were not found on the chart have no values", *map(quote, missing))
         taken = set(pairs.labels.values())

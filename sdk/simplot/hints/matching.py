@@ -34,8 +34,11 @@ _FORMS = [
     (re.compile(r"['’](?=[0-4]\d\b)"), " 20"),
 ]
 _SAFE_TO_RESPELL = 8  # letters; among shorter words, one letter makes another: Iceland, Ireland
+_SAFE_TO_OUTLINE = 5  # characters; Mail is not Mali
 _SHORTEST_STEM = 3  # letters, of a word that is abbreviated or takes a plural
 _TELLING_WORDS = 3  # fewer may be another's whole name, as Guinea is
+
+GUESSED = "Names were taken for others on the chart"
 
 
 class Pairs(NamedTuple):
@@ -76,6 +79,15 @@ def key(text: str) -> str:
     return "".join(f"{word};" if word[0].isdigit() else word for word in words(text)) or text
 
 
+@lru_cache(maxsize=8192)
+def outline(text: str) -> str:
+    """What is left of a text after the usual slips of OCR: thin or doubled letters, and 0 for o."""
+    # Capitals that stand alone are spelt out, so that Phase II is not Phase III.
+    text = re.sub(r"\b[IVXLS]+\b", lambda word: "#".join(map(str, word[0].encode())), text)
+    single = re.sub(r"([a-np-z])\1", r"\1", key(text.replace("º", "*")).replace("rn", "m"))
+    return re.sub("[il;]", "", single.replace("0", "o"))
+
+
 def _key_as_seen(text: str) -> str:
     """OCR cannot tell a capital I from a small l."""
     return key(re.sub(r"I(?=[a-z])|(?<=[a-z])I", "l", text))
@@ -93,6 +105,8 @@ def _is_near(name: str, label: str) -> bool:
     if not (ours and theirs):
         return False
     if _CUT_OFF.search(label) and key(name).startswith(key(label)):
+        return True
+    if outline(name) == outline(label) and len(key(name)) >= _SAFE_TO_OUTLINE:
         return True
     if len(ours) == len(theirs):
         is_respelt = (_is_respelt(a, b, name, label) for a, b in zip(ours, theirs, strict=True))

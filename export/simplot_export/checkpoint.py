@@ -1,7 +1,8 @@
-"""A transformers checkpoint, checked and read under the names that `network` uses."""
+"""A checkpoint, checked and read under the names that `network` uses."""
 
 import json
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import ml_dtypes  # noqa: F401 (registers bfloat16 with NumPy)
@@ -10,9 +11,11 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
 from simplot_export.config import Config, Stack
+from simplot_export.torch_files import StoredTensor, stored_tensors, values_of
 
 Floats = NDArray[np.float32]
 _Tensor = tuple[str, str, tuple[int, ...]]  # our name, the stored name, the shape
+_TORCH_SUFFIXES = (".pth", ".pt", ".bin")
 
 
 class CheckpointError(Exception):
@@ -31,13 +34,17 @@ class Checkpoint:
             raise CheckpointError(f"{config} has no setting {error}") from error
         except (OSError, ValueError) as error:
             raise CheckpointError(f"{config} cannot be used: {error}") from error
-        try:
-            with safe_open(weights, "np") as file:
-                found = {key: tuple(file.get_slice(key).get_shape()) for key in file.keys()}  # noqa: SIM118
-        except (OSError, SafetensorError) as error:
-            raise CheckpointError(f"{weights} is not a whole safetensors file: {error}") from error
+        self._pickled = _pickled(weights) if weights.suffix in _TORCH_SUFFIXES else None
+        found = (
+            _shapes(weights)
+            if self._pickled is None
+            else {n: t.shape for n, t in self._pickled.items()}
+        )
+        # The Simplot paper's code keeps the whole model under this name, beside its teacher.
+        self.is_the_authors = any(name.startswith("base.") for name in found)
         self._stored_names = {}
         for name, stored, shape in tensors(self.config):
+            stored = f"base.{stored}" if self.is_the_authors else stored
             if stored not in found:
                 raise CheckpointError(f"{weights} has no tensor {stored}")
             if found[stored] != shape:
@@ -45,9 +52,36 @@ class Checkpoint:
             self._stored_names[name] = stored
 
     def __getitem__(self, name: str) -> Floats:
+        stored = self._stored_names[name]
+        if self._pickled is not None:
+            with _reading(self._file):
+                return np.asarray(values_of(self._file, self._pickled[stored]), np.float32)
         # Reopened each time, so that pages already read do not stay in this process's memory.
         with safe_open(self._file, "np") as file:
-            return np.asarray(file.get_tensor(self._stored_names[name]), np.float32)
+            return np.asarray(file.get_tensor(stored), np.float32)
+
+
+def _shapes(weights: Path) -> dict[str, tuple[int, ...]]:
+    try:
+        with safe_open(weights, "np") as file:
+            return {key: tuple(file.get_slice(key).get_shape()) for key in file.keys()}  # noqa: SIM118
+    except (OSError, SafetensorError) as error:
+        raise CheckpointError(f"{weights} is not a whole safetensors file: {error}") from error
+
+
+def _pickled(weights: Path) -> dict[str, StoredTensor]:
+    with _reading(weights):
+        return {str(name): tensor for name, tensor in stored_tensors(weights).items()}
+
+
+@contextmanager
+def _reading(weights: Path) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # a damaged pickle can raise nearly anything
+        raise CheckpointError(
+            f"{weights} cannot be read as a file of torch.save: {error}"
+        ) from error
 
 
 def tensors(config: Config) -> Iterator[_Tensor]:

@@ -85,9 +85,15 @@ def write_checkpoint(
     (folder / "config.json").write_text(json.dumps(settings))
     budget = {"max_patches": settings["max_patches"]}
     (folder / "preprocessor_config.json").write_text(json.dumps(budget))
+    special, flags = ["<pad>", "</s>"], ("single_word", "lstrip", "rstrip", "normalized")
     tokenizer = {
-        "model": {"type": "Unigram", "vocab": [[text, 0] for text in ["<pad>", "</s>", *pieces]]},
-        "added_tokens": [{"id": token, "special": True} for token in (0, 1)],
+        "model": {"type": "Unigram", "unk_id": 0, "vocab": [[t, -1] for t in [*special, *pieces]]},
+        "pre_tokenizer": {"type": "Metaspace", "replacement": "▁"},
+        "decoder": {"type": "Metaspace", "replacement": "▁"},
+        "added_tokens": [
+            {"id": token, "content": text, "special": True, **dict.fromkeys(flags, False)}
+            for token, text in enumerate(special)
+        ],
     }
     (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
     return folder

@@ -18,14 +18,13 @@ from simplot.describing.description import start_describing
 from simplot.describing.intents import check_about
 from simplot.errors import (
     ClosedError,
-    InputError,
     LMMError,
     SimplotError,
     UsageError,
 )
 from simplot.exporting import export, export_repository
 from simplot.images.backdrops import Backdrop
-from simplot.images.sources import ImageInput, Page, is_folder, is_single_input, pages
+from simplot.images.sources import ImageInput, Page, is_single_input, only_page
 from simplot.lmm.endpoint import Endpoint
 from simplot.names import NO_NAMES, Listed, Names
 from simplot.questions.asking import outcomes_of, start_asking
@@ -275,7 +274,7 @@ class Simplot:
 
     def _start(self, image: ImageInput, names: Names, timeout: float | None) -> Pending:
         self._runtime()  # a closed client says so before it opens a file
-        return self._start_page(_only_page(image), names, timeout)
+        return self._start_page(only_page(image), names, timeout)
 
     def _start_page(self, page: Page, names: Names, timeout: float | None) -> Pending:
         runtime = self._runtime()
@@ -297,7 +296,7 @@ class Simplot:
             if given == "image" and image is None:
                 raise UsageError("this table does not know its image")
         else:
-            page = _only_page(chart)
+            page = only_page(chart)
             image = page.load()
             table = None if given == "image" else self._recent_table(page, image, timeout)
         table, image = None if given == "image" else table, None if given == "table" else image
@@ -310,7 +309,7 @@ class Simplot:
         check_about(about)
         chat = self._runtime().chat if reword else None
         if not isinstance(chart, Table):
-            page = _only_page(chart)
+            page = only_page(chart)
             chart = self._recent_table(page, page.load(), timeout)
         return start_describing(chart, about, chat, timeout)
 
@@ -348,17 +347,3 @@ class Simplot:
 def _holding(client: Simplot, results: Generator[T, None, None]) -> Generator[T, None, None]:
     """A client that nothing refers to is closed, so a batch must refer to its own."""
     yield from results
-
-
-def _only_page(image: ImageInput) -> Page:
-    if is_folder(image):
-        raise InputError("this is a folder; use extract_many", str(image))
-    if isinstance(image, list | tuple):
-        raise InputError("expected one image; use extract_many for several")
-    found = pages(image)
-    page = next(found)
-    if isinstance(page, InputError):
-        raise page
-    if page.number is not None:
-        raise InputError("the file has several pages; use extract_many", page.source)
-    return page

@@ -1,7 +1,7 @@
 """The command group."""
 
 import logging
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -16,8 +16,26 @@ from simplot.cli.fetch import fetch
 from simplot.cli.serve import serve
 from simplot.formats.text import printable
 
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoints
+
+
+def _plugged_in() -> "EntryPoints":
+    """Commands of the packages that build on the SDK, such as `train`."""
+    from importlib.metadata import entry_points
+
+    return entry_points(group="simplot.commands")
+
 
 class _Group(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted({*self.commands, *_plugged_in().names})
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return self.commands.get(cmd_name) or next(
+            (entry.load() for entry in _plugged_in().select(name=cmd_name)), None
+        )
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)

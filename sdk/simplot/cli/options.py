@@ -20,7 +20,8 @@ def _headers(_context: Any, _option: Any, lines: tuple[str, ...]) -> dict[str, s
     return {name.strip(): value.strip() for name, value in (line.split(":", 1) for line in lines)}
 
 
-_OPTIONS = {
+QUIET = click.option("-q", "--quiet", is_flag=True, help="Show no progress.")
+OPTIONS = {
     "model": click.option("--model", help=f"Hub name, folder or file.  [default: {DEFAULT_MODEL}]"),
     "reader": _choice("reader", "What reads the chart."),
     "exact": click.option("--exact", is_flag=True, help="Run the plain fp32 reference."),
@@ -60,12 +61,12 @@ def with_client(command: Callable[..., None]) -> Callable[..., None]:
     def run(quiet: bool, **arguments: Any) -> None:
         from simplot import Simplot
 
-        given = {name: value for name in _OPTIONS if (value := arguments.pop(name)) is not None}
+        given = {name: value for name in OPTIONS if (value := arguments.pop(name)) is not None}
         logging.getLogger("simplot").setLevel(logging.WARNING if quiet else logging.INFO)
         with Simplot(**given, progress=not quiet) as client:
             command(client=client, quiet=quiet, **arguments)
 
-    decorated: Any = click.option("-q", "--quiet", is_flag=True, help="Show no progress.")(run)
-    for option in reversed(_OPTIONS.values()):
+    decorated: Any = QUIET(run)
+    for option in reversed(OPTIONS.values()):
         decorated = option(decorated)
     return decorated  # type: ignore[no-any-return]

@@ -37,9 +37,9 @@ class Report:
             else:
                 self.error(result)
 
-    def error(self, error: SimplotError) -> None:
+    def error(self, error: SimplotError, label: str = "Error") -> None:
         self.failures += 1
-        self._say(f"Error: {error}")
+        self._say(f"{label}: {error}")
 
     def warnings(self, table: Table) -> None:
         for warning in table.warnings:

@@ -74,6 +74,20 @@ def pages(image: ImageInput) -> Iterator[Page | InputError]:
         yield error.at(source)
 
 
+def only_page(image: ImageInput) -> Page:
+    if is_folder(image):
+        raise InputError("this is a folder; use extract_many", str(image))
+    if isinstance(image, list | tuple):
+        raise InputError("expected one image; use extract_many for several")
+    found = pages(image)
+    page = next(found)
+    if isinstance(page, InputError):
+        raise page
+    if page.number is not None:
+        raise InputError("the file has several pages; use extract_many", page.source)
+    return page
+
+
 def image_files(folder: Path) -> Iterator[Path | InputError]:
     """The images below a folder, in natural order, leaving out hidden files and folders."""
     unreadable: list[OSError] = []

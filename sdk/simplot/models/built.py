@@ -10,8 +10,7 @@ from pathlib import Path
 from simplot import protocol
 from simplot.errors import ModelError, UsageError
 from simplot.models.probe import Probe, write_probe
-from simplot.models.prompts import recorded_prompt
-from simplot.models.sources import CONFIG, PREPROCESSOR, TOKENIZER, WEIGHTS, Source
+from simplot.models.sources import TOKENIZER, Source
 from simplot.settings import user_path
 from simplot_export.config import Config
 
@@ -79,22 +78,15 @@ def build(
 ) -> BuiltModel:
     """Fill an empty folder. The manifest comes last, so that a killed build is never whole."""
     # Imported here, because onnx takes longer to import than a built model takes to load.
-    from simplot_export.checkpoint import Checkpoint, CheckpointError
+    from simplot.models.opening import open_model, reading_weights
     from simplot_export.targets import write_target
 
-    config, preprocessor = source.file(CONFIG), source.file(PREPROCESSOR)
-    try:
-        max_patches = patches or int(json.loads(preprocessor.read_bytes())["max_patches"])
-    except (KeyError, TypeError, ValueError) as error:
-        raise ModelError(f"{preprocessor} gives no max_patches") from error
-    shutil.copyfile(source.file(TOKENIZER), folder / TOKENIZER)
-    try:
-        checkpoint = Checkpoint(source.file(WEIGHTS), config)
-    except CheckpointError as error:
-        raise ModelError(str(error)) from error
+    checkpoint, prompt, max_patches = open_model(source)
+    max_patches = patches or max_patches
     check_patches(max_patches, checkpoint.config)
-    prompt = recorded_prompt(config)
-    write_target(checkpoint, target, precision, folder)
+    shutil.copyfile(source.file(TOKENIZER), folder / TOKENIZER)
+    with reading_weights():
+        write_target(checkpoint, target, precision, folder)
     probe = write_probe(checkpoint, max_patches, folder) if probed else None
     files = sorted(folder.iterdir())
     manifest = {

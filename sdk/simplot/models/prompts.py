@@ -13,6 +13,7 @@ STUDENT_PROMPT = (
     "generate underlying data table of the figure below given the columns ({columns}); and the "
     "rows ({rows}) \n a number of columns are {column_count} and a number of rows are {row_count}"
 )
+STUDENT_PATCHES = 1024
 RECORD, RECORD_FORMAT = "simplot", 1  # the entry that a trained model adds to its config.json
 
 _FIELD = re.compile(r"\{(rows|columns|row_count|column_count)\}")

@@ -110,4 +110,6 @@ def find_source(settings: Settings) -> Source:
 def _is_written_as_path(model: str) -> bool:
     """A hub name is `owner/name`. Anything else is not sent to the hub."""
     name = model.partition("@")[0]
-    return not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name) or name.endswith(".safetensors")
+    return not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name) or name.endswith(
+        (".safetensors", ".pth", ".pt")
+    )

@@ -131,15 +131,17 @@ def _table(grid: Grid, delimiter: str) -> Table:
     if all(re.fullmatch(r"\d+\.0", label) for label in labels):  # years that went through floats
         labels = [label.removesuffix(".0") for label in labels]
     rows: list[list[Cell]] = [[label] for label in labels]
+    units = set()
     for series in list(zip(*body, strict=True))[1:]:
         numbers = read_series(list(series), mark, Problems())
+        units |= {number.unit for number in numbers if number}
         for row, cell, number in zip(rows, series, numbers, strict=True):
             if is_text(cell):
                 raise InputError(f"{cell!r} in row {row[0]!r} is not a number")
             row.append(number.value if number else None)
     if all(value is None for row in rows for value in row[1:]):
         raise InputError("the table holds no numbers")
-    return Table(columns, rows, kind=kind)
+    return Table(columns, rows, unit=units.pop() if len(units) == 1 else None, kind=kind)
 
 
 def _labels_first(grid: Grid) -> Grid:

@@ -1,0 +1,1 @@
+"""Trains a Simplot student: a teacher on simple charts, then an encoder that imitates it."""

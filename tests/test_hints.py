@@ -180,6 +180,13 @@ def test_a_misread_label_is_mended_only_on_evidence(name, label, texts, is_mende
     assert (mended.rows[0][0], bool(mended.warnings)) == (name if is_mended else label, is_mended)
 
 
+@pytest.mark.parametrize(("texts", "name"), [(["Girls"], "Girls"), (["Pupils"], "Pupils")])
+def test_the_last_series_takes_the_last_name_if_that_is_printed(texts, name):
+    table = Table(["", "Pupils", "Boys"], [["2020", 1, 2]])
+    mended = respelt(table, Names(columns=("Boys", "Girls")), Evidence(texts=tuple(texts)))
+    assert mended.columns == ["", name, "Boys"]
+
+
 def test_a_scatter_plot_keeps_the_points_of_the_named_series():
     table = Table(["x", "A", "B"], [[1, 5, None], [2.5, None, 6]], kind="scatter")
     assert fitted(table, Names(columns=("B",))).rows == [[2.5, 6]]

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import zipfile
 
 import numpy as np
 import pytest
@@ -64,8 +65,11 @@ def test_views_and_other_types_are_read_as_torch_reads_them(tmp_path, dtype):
     found = stored_tensors(path := (tmp_path / "a.pth").rename(tmp_path / "b.pth"))
     for name, tensor in state.items():
         assert values_of(path, found[name]).astype(np.float32).tolist() == tensor.tolist()
-    with pytest.raises(ValueError, match="buffer"):
-        values_of(path, found["part"]._replace(strides=(600, 1)))
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("a/data/empty", b"")
+    for fault in {"strides": (600, 1)}, {"storage": ("FloatStorage", "empty"), "offset": 0}:
+        with pytest.raises(ValueError, match="outside its buffer"):
+            values_of(path, found["part"]._replace(**fault))
 
 
 def test_a_tensor_that_is_wrong_or_missing_is_named(tiny, saved, pth):

@@ -18,6 +18,7 @@ from hypothesis import strategies as st
 from matplotlib.figure import Figure
 from PIL import Image
 from safetensors.torch import load_file
+from torch.nn.functional import triplet_margin_loss
 from transformers import AutoProcessor, Pix2StructForConditionalGeneration
 
 from servers import free_ports, wait_until
@@ -25,13 +26,15 @@ from simplot import Simplot, Table, pipeline
 from simplot.cli.main import main
 from simplot.models.opening import open_model
 from simplot.models.sources import find_source
+from simplot.models.vocabulary import Vocabulary
+from simplot.parsing.markup import split_lines
 from simplot.settings import Settings
 from simplot_export import synthetic
 from simplot_train.student import preparing
-from simplot_train.student.batches import Batches
+from simplot_train.student.batches import Batch, Batches
 from simplot_train.student.drawing import KINDS, shuffled, simple_chart
-from simplot_train.student.objectives import Student
-from simplot_train.student.prepared import VIEWS, Prepared
+from simplot_train.student.objectives import Student, Teacher
+from simplot_train.student.prepared import VIEWS, Example, Prepared
 from simplot_train.student.recipe import Recipe, Schedule
 from simplot_train.student.targets import target_text
 
@@ -59,6 +62,12 @@ def weights(folder):
 def history(folder):
     entries = map(json.loads, (folder / "history.jsonl").read_text().splitlines())
     return [{name: value for name, value in e.items() if name != "seconds"} for e in entries]
+
+
+def tiny_batch(data, model, views):
+    charts = Prepared.read(data)
+    batches = Batches(charts, views, model / "tokenizer.json", 1, 64, 0)
+    return open_model(find_source(Settings(model))).checkpoint, batches.of(charts.examples)
 
 
 @pytest.fixture(scope="module")
@@ -131,9 +140,8 @@ def test_each_phase_changes_only_what_it_trains(start, teacher, pupil):
 
 
 def test_the_students_states_end_nearer_the_positive(data, teacher, pupil):
-    checkpoint = open_model(find_source(Settings(teacher))).checkpoint
-    objective, charts = Student(checkpoint, Recipe("student", 0)).eval(), Prepared.read(data)
-    batch = Batches(charts, VIEWS, teacher / "tokenizer.json", 1, 64, 0).of(charts.examples)
+    checkpoint, batch = tiny_batch(data, teacher, VIEWS)
+    objective = Student(checkpoint, Recipe("student", 0)).eval()
     before = objective(batch)
     objective.network.load_state_dict(weights(pupil))
     after = objective(batch)
@@ -187,35 +195,63 @@ def test_transformers_loads_the_result(data, pupil):
 def test_a_killed_run_resumes_to_the_same_end(data, teacher, unbroken, tmp_path, name):
     arguments = phase(name, data, teacher, tmp_path, *SHORT, "--accumulate", 2, "--save-minutes", 0)
     with subprocess.Popen([sys.executable, "-m", "simplot", *arguments]) as process:
-        wait_until(lambda: (tmp_path / "history.jsonl").exists() and len(history(tmp_path)) > 1)
-        process.send_signal(signal.SIGSTOP)
-        assert "another run" in simplot(*arguments, status=1).output
-        process.kill()
+        try:
+            wait_until(lambda: (tmp_path / "history.jsonl").exists() and len(history(tmp_path)) > 1)
+            process.send_signal(signal.SIGSTOP)
+            assert "another run" in simplot(*arguments, status=1).output
+        finally:
+            process.kill()
     assert len(history(tmp_path)) < 12
     simplot(*arguments)
     assert history(tmp_path) == history(unbroken[name])
     torch.testing.assert_close(weights(tmp_path), weights(unbroken[name]), rtol=0, atol=0)
 
 
-def test_two_processes_train_as_one_does(data, teacher, unbroken, tmp_path):
+@pytest.mark.parametrize("name", ["teacher", "student"])
+def test_two_processes_train_as_one_does(data, teacher, tmp_path, name):
+    def arguments(folder, accumulate):
+        return phase(name, data, teacher, tmp_path / folder, *SHORT, "--accumulate", accumulate)
+
     launch = "-m", "torch.distributed.run", "--nproc-per-node", "2", "--master-addr", "127.0.0.1"
-    arguments = "--master-port", str(free_ports()), "-m", "simplot"
-    command = [
-        sys.executable,
-        *launch,
-        *arguments,
-        *phase("student", data, teacher, tmp_path, *SHORT),
-    ]
-    subprocess.run(command, check=True, timeout=300, env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"})
-    for ours, theirs in zip(history(tmp_path), history(unbroken["student"]), strict=True):
+    command = sys.executable, *launch, "--master-port", str(free_ports()), "-m", "simplot"
+    environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo"}
+    subprocess.run(
+        [*command, *arguments("two", 2), "--workers", "1"], check=True, timeout=300, env=environment
+    )
+    simplot(*arguments("one", 4))
+    for ours, theirs in zip(history(tmp_path / "two"), history(tmp_path / "one"), strict=True):
         assert ours == pytest.approx(theirs, rel=1e-3, abs=1e-5)
 
 
-@pytest.mark.parametrize("name", ["teacher", "student"])
-def test_gradient_checkpointing_changes_nothing(data, teacher, unbroken, tmp_path, name):
-    options = *SHORT, "--accumulate", 2, "--gradient-checkpointing"
-    simplot(*phase(name, data, teacher, tmp_path, *options))
-    torch.testing.assert_close(weights(tmp_path), weights(unbroken[name]))
+@pytest.mark.parametrize("objective", [Teacher, Student])
+def test_gradient_checkpointing_recomputes_the_same(data, teacher, objective):
+    checkpoint, batch = tiny_batch(data, teacher, objective.views)
+    gradients, calls = [], []
+    for recomputes in False, True:
+        model = objective(checkpoint, Recipe("", 0, gradient_checkpointing=recomputes)).train()
+        layer = model.network.encoder.encoder.layer[0].mlp
+        layer.register_forward_pre_hook(lambda *_, own=recomputes: calls.append(own))
+        torch.manual_seed(0)
+        model(batch)["loss"].backward()
+        gradients.append(layer.wo.weight.grad)
+    assert calls == [False, True, True]
+    torch.testing.assert_close(*gradients)
+
+
+def test_the_triplet_loss_is_torchs_and_trains_the_encoder(data, teacher):
+    checkpoint, (patches, labels) = tiny_batch(data, teacher, VIEWS)
+    model = Student(checkpoint, Recipe("student", 0, triplet_weight=1, margin=0.5)).eval()
+    loss = model(Batch(patches, labels))["loss"]
+    states = [model.read(model.teacher, view, labels)[0].flatten(0, 1) for view in patches]
+    assert loss.item() == pytest.approx(triplet_margin_loss(*states, margin=0.5).item(), rel=1e-4)
+    loss.backward()
+    reached = {
+        name.rsplit(".")[1]
+        for name, weight in model.named_parameters()
+        if weight.grad is not None and weight.grad.any()
+    }
+    assert reached == {"encoder"}
+    assert all(weight.grad is None for weight in model.teacher.parameters())
 
 
 @pytest.mark.parametrize(
@@ -258,6 +294,41 @@ def test_a_loss_that_is_not_finite_stops_the_run(data, teacher, tmp_path):
     assert "not finite at step 1" in result.output
 
 
+def test_a_gradient_that_is_not_finite_is_never_applied(data, teacher, tmp_path, monkeypatch):
+    forward, calls = Teacher.forward, []
+
+    def poisoned(self, batch):
+        losses = forward(self, batch)
+        if len(calls) == 2:
+            losses["loss"].register_hook(lambda gradient: gradient * float("nan"))
+        calls.append(batch)
+        return losses
+
+    arguments = phase("teacher", data, teacher, tmp_path, "--save-minutes", 0, "--max-steps")
+    with monkeypatch.context() as patch:
+        patch.setattr(Teacher, "forward", poisoned)
+        assert (
+            "not finite at step 3" in simplot(*arguments, 9, "--validate-every", 9, status=1).output
+        )
+    assert "teacher of step 2" in simplot(*arguments, 2).stdout  # a shorter length ends the run
+    assert all(weight.isfinite().all() for weight in weights(tmp_path).values())
+    written = [
+        (tmp_path / name).stat().st_mtime_ns for name in ("model.safetensors", "config.json")
+    ]
+    simplot(*arguments, 2)
+    assert written == [
+        (tmp_path / name).stat().st_mtime_ns for name in ("model.safetensors", "config.json")
+    ]
+
+
+@pytest.mark.weights
+def test_a_character_with_no_token_is_learnt_as_its_bytes():
+    tokenizer = find_source(Settings()).file("tokenizer.json")
+    charts = Prepared(None, "", 0, [Example("a", "SO₂ | 鹿児島", [], [])])
+    tokens = Batches(charts, [], tokenizer, 1, 64, 0)._tokens["a"]
+    assert split_lines("".join(map(Vocabulary(tokenizer).piece, tokens))) == [["SO₂", "鹿児島"]]
+
+
 @given(st.integers(1, 50), st.integers(1, 4), st.integers(1, 3), st.integers(1, 3))
 def test_a_schedule_takes_each_place_once(charts, batch_size, accumulate, processes):
     recipe = Recipe("teacher", 1, 3, batch_size=batch_size, accumulate=accumulate)
@@ -287,7 +358,8 @@ def test_prepare_names_what_it_skips_and_reads_any_csv(labelled, data, tmp_path)
         assert (tmp_path / "data" / view / "0.png").read_bytes() == (
             data / view / "0.png"
         ).read_bytes()
-    assert "not empty" in simplot("train", "prepare", folder, "-o", folder, status=1).output
+    for taken in folder, tmp_path / "data":
+        assert "not empty" in simplot("train", "prepare", folder, "-o", taken, status=1).output
 
 
 def test_the_target_is_the_table_as_the_authors_write_it():

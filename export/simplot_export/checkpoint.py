@@ -15,7 +15,7 @@ from simplot_export.torch_files import StoredTensor, stored_tensors, values_of
 
 Floats = NDArray[np.float32]
 _Tensor = tuple[str, str, tuple[int, ...]]  # our name, the stored name, the shape
-_TORCH_SUFFIXES = (".pth", ".pt", ".bin")
+_TORCH_SUFFIXES = (".pth", ".pt")
 
 
 class CheckpointError(Exception):

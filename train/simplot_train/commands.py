@@ -1,6 +1,5 @@
 """`simplot train`. It imports nothing heavy until a command runs."""
 
-import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -49,6 +48,9 @@ def _of_a_phase(phase: str) -> _Decorator:
         click.option("--gradient-checkpointing", is_flag=True, help="Less memory, and more time."),
         _setting("validate-every", _COUNT, "Steps.  [default: an epoch]"),
         _setting("save-minutes", click.FloatRange(min=0), "The longest time between checkpoints."),
+        _setting(
+            "workers", click.IntRange(min=0), "Processes that load charts.  [default: 0 on a CPU]"
+        ),
         _SEED,
         *(OPTIONS[name] for name in ("max_patches", "cache_dir", "offline")),
         QUIET,
@@ -134,7 +136,6 @@ def _run(
     from simplot.models.sources import find_source
     from simplot_train.student.prepared import Prepared
 
-    logging.getLogger("simplot").setLevel(logging.WARNING if quiet else logging.INFO)
     patches = options["max_patches"]
     source = find_source(
         Settings.of(cache_dir, offline, model=model, max_patches=patches, progress=not quiet)

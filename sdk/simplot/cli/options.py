@@ -20,7 +20,12 @@ def _headers(_context: Any, _option: Any, lines: tuple[str, ...]) -> dict[str, s
     return {name.strip(): value.strip() for name, value in (line.split(":", 1) for line in lines)}
 
 
-QUIET = click.option("-q", "--quiet", is_flag=True, help="Show no progress.")
+def _quiet(_context: Any, _option: Any, quiet: bool) -> bool:
+    logging.getLogger("simplot").setLevel(logging.WARNING if quiet else logging.INFO)
+    return quiet
+
+
+QUIET = click.option("-q", "--quiet", is_flag=True, callback=_quiet, help="Show no progress.")
 OPTIONS = {
     "model": click.option("--model", help=f"Hub name, folder or file.  [default: {DEFAULT_MODEL}]"),
     "reader": _choice("reader", "What reads the chart."),
@@ -62,7 +67,6 @@ def with_client(command: Callable[..., None]) -> Callable[..., None]:
         from simplot import Simplot
 
         given = {name: value for name in OPTIONS if (value := arguments.pop(name)) is not None}
-        logging.getLogger("simplot").setLevel(logging.WARNING if quiet else logging.INFO)
         with Simplot(**given, progress=not quiet) as client:
             command(client=client, quiet=quiet, **arguments)
 

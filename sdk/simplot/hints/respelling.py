@@ -18,6 +18,8 @@ def respelt(table: Table, names: Names, evidence: Evidence) -> Table:
     labels = [*table.columns[1:], *(str(row[0]) for row in table.rows)]
     problems, given, series = Problems(), sum(names, ()), len(table.columns) - 1
     spellings = _spellings(given, labels, evidence) if given else {}
+    if last := _last_series(names.columns, labels[:series], evidence):
+        spellings = last | spellings
     if not spellings:
         return table
     for place, name in spellings.items():
@@ -50,6 +52,17 @@ def _spellings(names: Sequence[str], labels: list[str], evidence: Evidence) -> d
         if name not in spellings.values():
             spellings.setdefault(place, name)
     return spellings
+
+
+def _last_series(names: Sequence[str], own: list[str], evidence: Evidence) -> dict[int, str]:
+    """If all but one of the series have their names, that has the last, if it is printed."""
+    pairs = paired(names, own).labels
+    if not (pairs and len(names) == len(own) == len(pairs) + 1):
+        return {}
+    (name,) = (name for index, name in enumerate(names) if index not in pairs)
+    (place,) = set(range(len(own))) - {*pairs.values()}
+    is_printed = key(name) in map(key, evidence.texts) and not _numbers(name)
+    return {place: name} if is_printed and name not in evidence.own.rows else {}
 
 
 def _numbers(text: str) -> list[str]:

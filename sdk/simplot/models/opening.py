@@ -6,9 +6,11 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from simplot.errors import ModelError
-from simplot.models.prompts import STUDENT_PATCHES, STUDENT_PROMPT, recorded_prompt
+from simplot.models.prompts import STUDENT_PROMPT, recorded
 from simplot.models.sources import CONFIG, PREPROCESSOR, WEIGHTS, Source
 from simplot_export.checkpoint import Checkpoint, CheckpointError
+
+_STUDENT_PATCHES = 1024
 
 
 class Opened(NamedTuple):
@@ -26,13 +28,23 @@ def reading_weights() -> Iterator[None]:
 
 
 def open_model(source: Source) -> Opened:
-    config, preprocessor = source.file(CONFIG), source.file(PREPROCESSOR)
-    try:
-        max_patches = int(json.loads(preprocessor.read_bytes())["max_patches"])
-    except (KeyError, TypeError, ValueError) as error:
-        raise ModelError(f"{preprocessor} gives no max_patches") from error
+    config = source.file(CONFIG)
     with reading_weights():
         checkpoint = Checkpoint(source.file(WEIGHTS), config)
     if checkpoint.is_the_authors:  # their file records neither
-        return Opened(checkpoint, STUDENT_PROMPT, min(max_patches, STUDENT_PATCHES))
-    return Opened(checkpoint, recorded_prompt(config), max_patches)
+        return Opened(checkpoint, STUDENT_PROMPT, student_budget(_budget(source)))
+    prompt, budget = recorded(config)
+    return Opened(checkpoint, prompt, budget or _budget(source))
+
+
+def student_budget(budget: int) -> int:
+    """That of a student of a model with this one."""
+    return min(budget, _STUDENT_PATCHES)
+
+
+def _budget(source: Source) -> int:
+    preprocessor = source.file(PREPROCESSOR)
+    try:
+        return int(json.loads(preprocessor.read_bytes())["max_patches"])
+    except (KeyError, TypeError, ValueError) as error:
+        raise ModelError(f"{preprocessor} gives no max_patches") from error

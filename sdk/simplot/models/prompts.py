@@ -13,20 +13,21 @@ STUDENT_PROMPT = (
     "generate underlying data table of the figure below given the columns ({columns}); and the "
     "rows ({rows}) \n a number of columns are {column_count} and a number of rows are {row_count}"
 )
-STUDENT_PATCHES = 1024
 RECORD, RECORD_FORMAT = "simplot", 1  # the entry that a trained model adds to its config.json
 
 _FIELD = re.compile(r"\{(rows|columns|row_count|column_count)\}")
 _LONGEST = 4000  # characters; at 50 lines, the header leaves the chart a third of the patches
 
 
-def recorded_prompt(config: Path) -> str:
+def recorded(config: Path) -> tuple[str, int | None]:
+    """The header, and the patch budget if that is there too."""
     try:
         record = json.loads(config.read_bytes()).get(RECORD)
         if record and record["format"] > RECORD_FORMAT:
             raise ModelError(f"{config.parent} was trained by a newer Simplot; upgrade to run it")
-        return str(record["header"]) if record else DEPLOT_PROMPT
-    except (KeyError, TypeError) as error:
+        record = record or {"header": DEPLOT_PROMPT}
+        return str(record["header"]), int(record.get("max_patches", 0)) or None
+    except (KeyError, TypeError, ValueError) as error:
         raise ModelError(f'"{RECORD}" in {config} needs a "format" and a "header"') from error
 
 

@@ -41,12 +41,10 @@ class Batches(torch.utils.data.Dataset[Batch]):
         seed: int,
     ) -> None:
         self._charts, self._views, self._max_patches, self._seed = charts, views, max_patches, seed
-        encodings = Tokenizer.from_file(str(tokenizer)).encode_batch(
-            [example.text for example in charts.examples], add_special_tokens=False
-        )
+        encodings = _encoded([example.text for example in charts.examples], tokenizer)
         # A table that is cut short gets no end token, or it would teach the model to stop early.
         self._tokens = {
-            example.file: np.array([*encoding.ids, end_token][:LONGEST_TABLE])
+            example.file: np.array([*encoding, end_token][:LONGEST_TABLE])
             for example, encoding in zip(charts.examples, encodings, strict=True)
         }
         self.cut_short = sum(len(encoding) >= LONGEST_TABLE for encoding in encodings)
@@ -67,6 +65,20 @@ class Batches(torch.utils.data.Dataset[Batch]):
         with Image.open(self._charts.folder / view / example.file) as page:
             cut = cut_patches(page, self._max_patches)
         return torch.from_numpy(np.column_stack([cut.rows, cut.columns, cut.values])).float()
+
+
+def _encoded(texts: list[str], path: Path) -> list[list[int]]:
+    """A character that has no token is spelt as its bytes, which the parser joins again."""
+    tokenizer = Tokenizer.from_file(str(path))
+    known = {piece for piece in tokenizer.get_vocab() if len(piece) == 1} | {" "}
+    has_bytes = tokenizer.token_to_id("<0xFF>") is not None
+
+    def spelt(character: str) -> str:
+        is_known = character in known or not has_bytes
+        return character if is_known else "".join(f"<0x{b:02X}>" for b in character.encode())
+
+    texts = ["".join(map(spelt, text)) for text in texts]
+    return [encoding.ids for encoding in tokenizer.encode_batch(texts, add_special_tokens=False)]
 
 
 @lru_cache(maxsize=2)

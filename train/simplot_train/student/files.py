@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from safetensors import SafetensorError
+
 from simplot import OutputError
 from simplot.formats.writers import writing_to
 
@@ -29,5 +31,14 @@ def replacing(path: Path) -> Iterator[Path]:
         with partial.open("rb+") as file:
             os.fsync(file.fileno())
         partial.replace(path)
+    except (OSError, RuntimeError, SafetensorError) as error:  # torch reports a full disk so
+        raise OutputError(f"cannot be written: {error}", str(path)) from error
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write(path: Path, data: bytes) -> None:
+    """A file that holds it already keeps its time, by which built models are cached."""
+    if not (path.exists() and path.read_bytes() == data):
+        with replacing(path) as file:
+            file.write_bytes(data)

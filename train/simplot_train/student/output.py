@@ -4,16 +4,17 @@ import json
 import shutil
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any
 
 import torch
 from safetensors.torch import save_file
 
-from simplot import OutputError, UsageError
+from simplot import InputError, OutputError, UsageError
 from simplot.images.patches import PATCH_SIDE
 from simplot.models.prompts import RECORD, RECORD_FORMAT
 from simplot.models.sources import CONFIG, PREPROCESSOR, TOKENIZER, WEIGHTS, Source
-from simplot_train.student.files import replacing
+from simplot_train.student.files import replacing, write
 
 RUN, CHECKPOINT, HISTORY = "simplot-run.json", "checkpoint.pt", "history.jsonl"
 FORMAT = 1  # of the first two
@@ -25,6 +26,7 @@ _TOKENIZER_CONFIG = {"tokenizer_class": "T5Tokenizer", "processor_class": "Pix2S
 class Progress:
     step: int = 0
     best: float | None = None  # the lowest loss in validation
+    validated_step: int = 0
     best_step: int = 0  # that of the model that is kept
     history: list[dict[str, float]] = field(default_factory=list)
 
@@ -46,7 +48,7 @@ class Output:
                     f"{self.folder} holds a run with another {', '.join(differing)}; repeat its "
                     "command to resume it, or name a new folder"
                 )
-        elif (self.folder / WEIGHTS).exists() and not (self.folder / CHECKPOINT).exists():
+        elif (self.folder / HISTORY).exists() and not (self.folder / CHECKPOINT).exists():
             raise OutputError(f"it holds a model, and no {CHECKPOINT} to resume", str(self.folder))
 
     def begin(self, run: dict[str, Any], source: Source, header: str) -> None:
@@ -65,10 +67,8 @@ class Output:
             PREPROCESSOR: preprocessor,
             "tokenizer_config.json": _TOKENIZER_CONFIG,
         }.items():
-            with replacing(self.folder / name) as file:
-                file.write_text(json.dumps(content, indent=2))
-        with replacing(self.folder / TOKENIZER) as file:
-            shutil.copyfile(source.file(TOKENIZER), file)
+            write(self.folder / name, json.dumps(content, indent=2).encode())
+        write(self.folder / TOKENIZER, source.file(TOKENIZER).read_bytes())
 
     def save_model(self, network: torch.nn.Module) -> None:
         with replacing(self.folder / WEIGHTS) as file:
@@ -78,11 +78,14 @@ class Output:
     def save(self, progress: Progress, states: dict[str, Any]) -> None:
         with replacing(self.folder / CHECKPOINT) as file, file.open("wb") as opened:
             torch.save({"progress": asdict(progress), **states}, opened)
-        with replacing(self.folder / HISTORY) as file:
-            file.write_text("".join(f"{json.dumps(entry)}\n" for entry in progress.history))
+        lines = (f"{json.dumps(entry)}\n" for entry in progress.history)
+        write(self.folder / HISTORY, "".join(lines).encode())
 
     def load(self) -> tuple[Progress, dict[str, Any]]:
         if not (self.folder / CHECKPOINT).exists():
             return Progress(), {}
-        states = torch.load(self.folder / CHECKPOINT, "cpu", weights_only=True)
+        try:
+            states = torch.load(self.folder / CHECKPOINT, "cpu", weights_only=True)
+        except (EOFError, OSError, RuntimeError, UnpicklingError) as error:
+            raise InputError(f"it is damaged: {error}", str(self.folder / CHECKPOINT)) from error
         return Progress(**states.pop("progress")), states

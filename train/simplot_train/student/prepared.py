@@ -3,7 +3,7 @@
 import hashlib
 import json
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,6 +33,7 @@ class Example(NamedTuple):
 class Prepared:
     folder: Path
     header: str
+    seed: int  # of the shuffling
     examples: list[Example]
 
     @classmethod
@@ -42,30 +43,29 @@ class Prepared:
             if manifest["format"] > FORMAT:
                 raise InputError("it was prepared by a newer Simplot", str(folder))
             examples = [Example(**fields) for fields in manifest["charts"]]
+            header, seed = manifest["header"], manifest["seed"]
         except (OSError, ValueError, KeyError, TypeError) as error:
             reason = "this is not the finished output of `simplot train prepare`"
             raise InputError(reason, str(folder)) from error
         for path in (folder / view / example.file for example in examples for view in VIEWS):
             if not path.is_file():
                 raise InputError("it is missing; prepare the charts again", str(path))
-        return cls(folder, manifest["header"], examples)
+        return cls(folder, header, seed, examples)
 
     @property
     def digest(self) -> str:
-        return hashlib.sha256(json.dumps([self.header, self.examples]).encode()).hexdigest()
+        return hashlib.sha256(
+            json.dumps([self.header, self.seed, self.examples]).encode()
+        ).hexdigest()
 
     def split(self) -> tuple["Prepared", "Prepared"]:
         """Those to train on, and those to validate on. Both phases hold out the same."""
         ordered = sorted(self.examples, key=lambda e: hashlib.sha256(e.file.encode()).digest())
         held = min(math.ceil(_HELD_OUT * len(ordered)), _MOST_HELD_OUT)
         held *= len(ordered) >= _FEWEST_TO_SPLIT
-        return (
-            Prepared(self.folder, self.header, ordered[held:]),
-            Prepared(self.folder, self.header, ordered[:held]),
-        )
+        return replace(self, examples=ordered[held:]), replace(self, examples=ordered[:held])
 
 
-def manifest_of(header: str, examples: list[Example] | None) -> bytes:
-    """With no examples, it marks a folder as ours while that is being filled."""
-    charts = [example._asdict() for example in examples] if examples else None
-    return json.dumps({"format": FORMAT, "header": header, "charts": charts}).encode()
+def manifest_of(header: str, seed: int, examples: list[Example]) -> bytes:
+    charts = [example._asdict() for example in examples]
+    return json.dumps({"format": FORMAT, "header": header, "seed": seed, "charts": charts}).encode()

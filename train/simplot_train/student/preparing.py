@@ -2,7 +2,6 @@
 
 import json
 import random
-import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, partial
@@ -23,10 +22,11 @@ from simplot.parsing.markup import is_break
 from simplot.scoring import LabelledChart, labelled_charts
 from simplot.settings import MAX_PATCHES
 from simplot_train.student.drawing import KINDS, shuffled, simple_chart
-from simplot_train.student.files import claim, replacing
+from simplot_train.student.files import claim, write
 from simplot_train.student.prepared import MANIFEST, VIEWS, Example, manifest_of
 from simplot_train.student.targets import target_text
 
+_UNFINISHED = "simplot-unfinished"
 _MOST_VALUES = 500  # more than the longest target holds
 
 
@@ -38,31 +38,44 @@ class Preparation:
     def run(self) -> Iterator[Example | InputError]:
         """What came of each file. The folder is whole once all are taken."""
         output, examples = self._output, []
-        charts = [chart for chart in self.found if isinstance(chart, LabelledChart)]
-        yield from (error for error in self.found if isinstance(error, InputError))
+        charts: dict[str, LabelledChart] = {}
+        for found in self.found:
+            if isinstance(found, InputError):
+                yield found
+            elif charts.setdefault(_file_name(self._folder, found).casefold(), found) is not found:
+                yield InputError("another chart's pictures have its name", str(found.image))
         if charts:
-            claim(output, MANIFEST)
-            with writing_to(output), replacing(output / MANIFEST) as file:
-                file.write_bytes(manifest_of(STUDENT_PROMPT, None))
-            for view in VIEWS:
-                shutil.rmtree(output / view, ignore_errors=True)
-                (output / view).mkdir()
+            self._begin()
         pool = ProcessPoolExecutor(max(min(self._workers, len(charts)), 1))
         try:
-            for result in pool.map(partial(_prepared, self._folder, output, self._seed), charts):
+            for result in pool.map(
+                partial(_prepared, self._folder, output, self._seed), charts.values()
+            ):
                 examples += [result] if isinstance(result, Example) else []
                 yield result
         finally:
             pool.shutdown(kill_workers=True)
         if not examples:
             raise InputError("there is no chart to train on", str(self._folder))
-        with writing_to(output), replacing(output / MANIFEST) as file:
-            file.write_bytes(manifest_of(STUDENT_PROMPT, examples))
+        write(output / MANIFEST, manifest_of(STUDENT_PROMPT, self._seed, examples))
+        (output / _UNFINISHED).unlink()
+
+    def _begin(self) -> None:
+        """Only a folder that an earlier attempt left unfinished is used again."""
+        claim(self._output, _UNFINISHED)
+        with writing_to(self._output):
+            (self._output / _UNFINISHED).touch()
+            for view in VIEWS:
+                (self._output / view).mkdir(exist_ok=True)
+
+
+def _file_name(folder: Path, chart: LabelledChart) -> str:
+    return f"{'--'.join(chart.image.relative_to(folder / 'png').with_suffix('').parts)}.png"
 
 
 def _prepared(folder: Path, output: Path, seed: int, chart: LabelledChart) -> Example | InputError:
     place, table = chart.image.relative_to(folder / "png").with_suffix(""), chart.truth
-    name = f"{'--'.join(place.parts)}.png"
+    name = _file_name(folder, chart)
     try:
         header = with_names(STUDENT_PROMPT, _names(table))
         image = only_page(chart.image).load()

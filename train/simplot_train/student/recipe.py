@@ -26,6 +26,7 @@ class Recipe:
     device: str = "auto"
     precision: str = "auto"
     gradient_checkpointing: bool = False
+    workers: int | None = None
     validate_every: int | None = None  # steps; by default, an epoch
     save_minutes: float = 5
 

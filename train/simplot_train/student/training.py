@@ -21,13 +21,11 @@ from tqdm import tqdm
 from transformers.optimization import Adafactor
 
 from simplot import DeviceError, ModelError, OutputError
-from simplot.formats.writers import writing_to
 from simplot.models.built import check_patches
-from simplot.models.opening import open_model, reading_weights
-from simplot.models.prompts import STUDENT_PATCHES, takes_names
+from simplot.models.opening import open_model, reading_weights, student_budget
+from simplot.models.prompts import takes_names
 from simplot.models.sources import TOKENIZER, WEIGHTS, Source
 from simplot.models.vocabulary import Vocabulary
-from simplot.workers import worker_count
 from simplot_train.student.batches import Batch, Batches
 from simplot_train.student.files import claim
 from simplot_train.student.objectives import OBJECTIVES
@@ -38,6 +36,8 @@ from simplot_train.student.validation import validate
 
 logger = logging.getLogger("simplot")
 
+_GPU_WORKERS = 4
+
 
 class Training:
     """Each process of a launch makes one. Only the first writes and speaks."""
@@ -47,9 +47,7 @@ class Training:
     ) -> None:
         self._accelerator = _accelerator(recipe)
         checkpoint, prompt, budget = open_model(source)
-        budget = recipe.max_patches or (
-            budget if takes_names(prompt) else min(budget, STUDENT_PATCHES)
-        )
+        budget = recipe.max_patches or (budget if takes_names(prompt) else student_budget(budget))
         check_patches(budget, checkpoint.config)
         self._recipe = recipe = replace(recipe, max_patches=budget)
         self._source, self._checkpoint, self._output = source, checkpoint, Output(folder)
@@ -73,7 +71,6 @@ class Training:
     def run(self, shows_progress: bool) -> Progress:
         accelerator, output = self._accelerator, self._output
         with ExitStack() as stack:
-            stack.callback(accelerator.end_training)
             if accelerator.is_main_process:
                 stack.enter_context(self._claimed())
             accelerator.wait_for_everyone()
@@ -81,11 +78,13 @@ class Training:
             with reading_weights():
                 self._start(states)
             states.clear()
-            with writing_to(output.folder):
-                self._keep_if_best(progress)  # a kill may have come between the two files
             if progress.step < self._schedule.steps:
                 self._train(progress, shows_progress and accelerator.is_main_process)
-            return progress
+            elif progress.validated_step < progress.step:  # a run that was stopped is ended here
+                self._validate(progress)
+                self._save(progress)
+        accelerator.end_training()  # after an error, it would wait for the other processes for ever
+        return progress
 
     @property
     def is_first(self) -> bool:
@@ -101,8 +100,7 @@ class Training:
             raise OutputError("another run is writing to this folder", str(folder)) from None
         with lock:
             self._output.check(self._run)
-            with writing_to(folder):
-                self._output.begin(self._run, self._source, self._header)
+            self._output.begin(self._run, self._source, self._header)
             yield
 
     def _start(self, states: dict[str, Any]) -> None:
@@ -155,7 +153,7 @@ class Training:
             p for step in steps for p in self._schedule.places(step, accelerator.process_index)
         )
         on_gpu = accelerator.device.type == "cuda"  # on a CPU, the model wants every core
-        workers = max(worker_count() // accelerator.num_processes, 1) * on_gpu
+        workers = _GPU_WORKERS * on_gpu if self._recipe.workers is None else self._recipe.workers
         loader = DataLoader(
             self._batches, None, sampler=places, num_workers=workers, pin_memory=on_gpu
         )
@@ -175,10 +173,12 @@ class Training:
                 accelerator.backward(losses["loss"] / len(places))
             sums.update({name: loss.detach() / len(places) for name, loss in losses.items()})
         means = {name: float(mean) for name, mean in accelerator.reduce(dict(sums), "mean").items()}
-        if not math.isfinite(means["loss"]):
-            raise ModelError(
-                f"the loss is not finite at step {step}; try --precision fp32, or a lower rate"
-            )
+        _require_finite(means["loss"], step)
+        if accelerator.scaler is None:  # one skips such a step by itself
+            gradients = [
+                weight.grad for weight in self._trained.values() if weight.grad is not None
+            ]
+            _require_finite(float(torch.nn.utils.get_total_norm(gradients)), step)
         for group in self._optimizer.param_groups:
             group["lr"] = self._schedule.learning_rate(step)
         self._optimizer.step()
@@ -187,6 +187,7 @@ class Training:
 
     def _validate(self, progress: Progress) -> None:
         """Notes the best model so far. With no charts to tell, that is the latest."""
+        progress.validated_step = progress.step
         if not self._held_out:
             progress.best_step = progress.step
             return
@@ -202,6 +203,7 @@ class Training:
         self._say(
             f"Step {progress.step:,}: validation loss {loss:.4f}, RD-F1 {scores['rd_f1']:.1f}."
         )
+        _require_finite(loss, progress.step)
         if progress.best is None or loss < progress.best:
             progress.best, progress.best_step = loss, progress.step
 
@@ -214,17 +216,21 @@ class Training:
             "optimizer": self._optimizer.state_dict(),
             "scaler": scaler and scaler.state_dict(),
         }
-        with writing_to(self._output.folder):
-            self._output.save(progress, states)
-            self._keep_if_best(progress)
-
-    def _keep_if_best(self, progress: Progress) -> None:
-        if self.is_first and 0 < progress.best_step == progress.step:
+        if progress.best_step == progress.step:
             self._output.save_model(self._objective.network)
+        self._output.save(progress, states)
 
     def _say(self, message: str) -> None:
         if self.is_first:
             logger.info(message)
+
+
+def _require_finite(value: float, step: int) -> None:
+    if not math.isfinite(value):
+        raise ModelError(
+            f"the loss or its gradient is not finite at step {step}; resume with --precision fp32, "
+            "or start a new folder with a lower --learning-rate"
+        )
 
 
 def _accelerator(recipe: Recipe) -> Accelerator:

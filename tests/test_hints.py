@@ -303,7 +303,7 @@ def header(columns, rows):
 def test_a_student_gets_the_callers_names_else_the_lmms_else_the_charts(
     tiny, student, lmm, example_chart, headers
 ):
-    lmm.replies = [says({"rows": list(map(int, YEARS)), "columns": ["ONLINE", "STORES"]})]
+    lmm.replies = [says({"rows": list(map(int, YEARS)), "columns": [{"name": "ONLINE"}, ["STORES", 1]]})]
     Simplot(**tiny | {"model": student}).extract(example_chart)
     with Simplot(**tiny | {"model": student}, **lmm.options) as client:
         client.extract(example_chart)

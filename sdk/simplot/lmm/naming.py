@@ -47,5 +47,11 @@ def _names_in(reply: Future[str]) -> Names:
 
 
 def _texts(listed: object) -> list[str] | None:
-    items = listed if isinstance(listed, list) else [listed]
+    items = map(_name, listed if isinstance(listed, list) else [listed])
     return [item for item in items if isinstance(item, str) and item.strip()] or None
+
+
+def _name(item: object) -> object:
+    """A small model gives each name with its value, as a pair or an object."""
+    parts = item.values() if isinstance(item, dict) else item if isinstance(item, list) else [item]
+    return next(iter(parts), None)

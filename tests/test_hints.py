@@ -87,6 +87,8 @@ def test_bad_names_are_refused(reader, rows):
         ("2020 Q1", "Q1 2020", True),
         ("Small-farm owners", "Smal-farm owners", True),
         ("Yields in 2000", "Yields in 2o00", True),
+        ("Morocco", "Morocco 5.29%", True),
+        ("Not at all common", "Not at all I common", True),
         ("Apples", "Apple*", True),
         ("Roche", "Roche (Switzerland)", True),
         ("Netherland", "Netherlands", True),
@@ -303,7 +305,9 @@ def header(columns, rows):
 def test_a_student_gets_the_callers_names_else_the_lmms_else_the_charts(
     tiny, student, lmm, example_chart, headers
 ):
-    lmm.replies = [says({"rows": list(map(int, YEARS)), "columns": [{"name": "ONLINE"}, ["STORES", 1]]})]
+    lmm.replies = [
+        says({"rows": list(map(int, YEARS)), "columns": [{"name": "ONLINE"}, ["STORES", 1]]})
+    ]
     Simplot(**tiny | {"model": student}).extract(example_chart)
     with Simplot(**tiny | {"model": student}, **lmm.options) as client:
         client.extract(example_chart)

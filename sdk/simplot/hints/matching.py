@@ -25,6 +25,8 @@ _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
 _SHORT_FORMS = {word: word[:3] for word in f"{_MONTHS} {_WEEKDAYS} sept tues thurs".split()}
 MONTHS, WEEKDAYS = ([word[:3] for word in names.split()] for names in (_MONTHS, _WEEKDAYS))
 REMARK = re.compile(r"\([^()]*\)|\[[^][]*\]")
+# What OCR may join to a label: the value that is printed after it, or a tick mark inside it.
+_STRAY = re.compile(r"(?<![\d.,])(\d[\d.,]* ?%|\d+\.\d+)$|(?<= )[Il](?= )")
 _CUT_OFF = re.compile(r"(\.\.\.|…)\W*$")
 NEGATIONS = frozenset(["no", "non", "not", "never", "neither", "without", "except", "excluding"])
 _DIRECTIONS = frozenset(["to", "from", "of", "over", "per", "than", "vs"])  # their sides matter
@@ -111,6 +113,8 @@ def _is_near(name: str, label: str) -> bool:
     if len(ours) == len(theirs):
         is_respelt = (_is_respelt(a, b, name, label) for a, b in zip(ours, theirs, strict=True))
         return all(is_respelt) or _is_reordered(name, label)
+    if ours == words(_STRAY.sub("", label)):
+        return True
     if ours == words(REMARK.sub("", label)) or theirs == words(REMARK.sub("", name)):
         return True
     part, whole = sorted((ours, theirs), key=len)

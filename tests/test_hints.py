@@ -81,6 +81,7 @@ def test_bad_names_are_refused(reader, rows):
         ("18-24", "18 – 24", False),
         ("1000", "1,000", False),
         ("Italy", "ltaly", False),
+        ("500 - 1,000 euros", "500-1000 euros", False),
         ("18 to 24", "18-24", False),
         ("2019/2020", "2019/20", False),
         ("Q3 2021", "Q3 '21", False),

@@ -25,12 +25,13 @@ _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
 _SHORT_FORMS = {word: word[:3] for word in f"{_MONTHS} {_WEEKDAYS} sept tues thurs".split()}
 MONTHS, WEEKDAYS = ([word[:3] for word in names.split()] for names in (_MONTHS, _WEEKDAYS))
 REMARK = re.compile(r"\([^()]*\)|\[[^][]*\]")
-# What OCR may join to a label: the value that is printed after it, or a tick mark inside it.
-_STRAY = re.compile(r"(?<![\d.,])(\d[\d.,]* ?%|\d+\.\d+)$|(?<= )[Il](?= )")
+# What OCR may join to a label: the value that is printed after it, or a stray letter inside it.
+_STRAY = re.compile(r"(?<![\d.,])(\d[\d.,]* ?%|\d+\.\d+)$|(?<= )[Ib-z](?= )")
 _CUT_OFF = re.compile(r"(\.\.\.|…)\W*$")
 NEGATIONS = frozenset(["no", "non", "not", "never", "neither", "without", "except", "excluding"])
 _DIRECTIONS = frozenset(["to", "from", "of", "over", "per", "than", "vs"])  # their sides matter
 _FORMS = [
+    (re.compile(r"(?<=\d),(?=\d{3}\b)"), ""),
     (re.compile(r"(?<=\d) to (?=\d)"), "-"),
     (re.compile(r"(?<=\b(?:19|20)\d\d[/-])(?:19|20)(?=\d\d\b)"), ""),  # 2019/2020 is 2019/20
     (re.compile(r"['’](?=[0-4]\d\b)"), " 20"),

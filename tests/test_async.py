@@ -23,7 +23,7 @@ def run(tiny, use):
 def never_finished(monkeypatch):
     futures = []
 
-    def submit(self, page):
+    def submit(self, page, names):
         time.sleep(0.02)
         futures.append(Future())
         return futures[-1]

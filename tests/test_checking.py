@@ -11,6 +11,7 @@ from simplot.checking.merging import checked, merged
 from simplot.futures import settle
 from simplot.geometry.reader import GeometryReader
 from simplot.geometry.reading import Doubt, Survey
+from simplot.hints.evidence import Evidence
 from simplot.parsing.parser import parse_table
 from simplot.settings import Settings
 
@@ -85,9 +86,8 @@ def test_the_model_gives_the_layout_where_it_has_more_of_the_printed_values(surv
 
 
 def test_with_no_measurement_the_labels_are_still_mended_and_the_table_says_so():
-    survey = Survey(
-        None, ["Seats on the early train", "2019", "Zürich"], ["Seats on the", "early train"]
-    )
+    evidence = Evidence(texts=("Seats on the early train", "2019", "Zürich"))
+    survey = Survey(lines=["Seats on the", "early train"], evidence=evidence)
     table = checked(
         written("Seats on the | 4", "early train | 4", "2018 | 5", "Zürrich | 6"), survey
     )

@@ -77,7 +77,7 @@ def test_a_batch_is_lazy(client):
 def test_a_long_table_does_not_hold_up_the_charts_behind_it(client, monkeypatch):
     first, submitted = Future(), []
 
-    def submit(self, page, timed):
+    def submit(self, page, names, timed):
         submitted.append(page)
         if len(submitted) == 30:
             first.set_result("long")
@@ -89,7 +89,7 @@ def test_a_long_table_does_not_hold_up_the_charts_behind_it(client, monkeypatch)
 
 
 def test_a_batch_times_out_chart_by_chart(client, monkeypatch):
-    monkeypatch.setattr(Runtime, "submit_to_worker", lambda self, page, timed: Future())
+    monkeypatch.setattr(Runtime, "submit_to_worker", lambda self, page, names, timed: Future())
     results = client.extract_many(CHARTS, on_error="return", timeout=0.01)
     assert [type(result) for result in results] == [ExtractionTimeoutError] * len(CHARTS)
 

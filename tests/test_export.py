@@ -95,6 +95,6 @@ def test_a_damaged_or_newer_export_is_explained(tiny, tmp_path):
     (tmp_path / "decoder.data").write_bytes(b"")
     with pytest.raises(ModelError, match=r"not whole: decoder\.data"):
         Simplot(tmp_path).load()
-    (tmp_path / "simplot.json").write_text(json.dumps({"format": 2}))
+    (tmp_path / "simplot.json").write_text(json.dumps({"format": 99}))
     with pytest.raises(ModelError, match="newer Simplot"):
         Simplot(tmp_path).load()

@@ -56,7 +56,7 @@ class Pipeline:
         if any(names) and not self.takes_names and not settings.exact:
             end = self.model.config.end_token
             # A table that will be checked against a measurement must be whole.
-            stops = not (settings.measures and draft)
+            stops = draft is None
             steering = Steering(names, evidence, self._vocabulary, end, drafter, stops)
 
         def finished(generation: Future[Generation]) -> Table:

@@ -1,13 +1,12 @@
 """`simplot ask`."""
 
 import os
-import sys
 from typing import TYPE_CHECKING
 
 import click
 
 from simplot import Answer
-from simplot.cli.options import with_client
+from simplot.cli.options import image_input, with_client
 from simplot.cli.report import Report
 from simplot.formats.text import printable
 
@@ -44,7 +43,7 @@ def ask(
         len(questions) > 2 and " " not in "".join(questions)
     ):
         raise click.UsageError("expected one image, and then each question in quotes")
-    chart, report = sys.stdin.buffer if image == "-" else image, Report(quiet)
+    chart, report = image_input(image), Report(quiet)
     results = client.ask(chart, questions, on_error="return", timeout=timeout)
     if table := next((r.table for r in results if isinstance(r, Answer)), None):
         report.warnings(table)

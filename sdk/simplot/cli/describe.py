@@ -1,12 +1,11 @@
 """`simplot describe`."""
 
-import sys
 from typing import TYPE_CHECKING
 
 import click
 
 from simplot import UsageError
-from simplot.cli.options import with_client
+from simplot.cli.options import image_input, with_client
 from simplot.cli.report import Report
 from simplot.errors import describe_place
 from simplot.formats.text import printable
@@ -37,7 +36,7 @@ def describe(
     from simplot.images.sources import is_folder
 
     are_several = len(images) > 1 or is_folder(images[0])
-    inputs = [sys.stdin.buffer if image == "-" else image for image in images]
+    inputs = list(map(image_input, images))
     report = Report(quiet)
     for table in report.tables(client.extract_many(inputs, on_error="return", timeout=timeout)):
         try:

@@ -1,13 +1,12 @@
 """`simplot extract`."""
 
 import csv
-import sys
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from simplot.cli.destination import Destination
-from simplot.cli.options import with_client
+from simplot.cli.options import image_input, with_client
 from simplot.cli.report import Report
 from simplot.formats.writers import FORMATS
 
@@ -59,7 +58,7 @@ def extract(
 
     has_folder = any(map(is_folder, images))
     destination = Destination(output, kind, images)
-    inputs = [sys.stdin.buffer if image == "-" else image for image in images]
+    inputs = list(map(image_input, images))
     results = client.extract_many(inputs, rows, columns, on_error="return", timeout=timeout)
     report = Report(quiet)
     tables = report.tables(results, None if has_folder else len(images))

@@ -2,8 +2,9 @@
 
 import functools
 import logging
+import sys
 from collections.abc import Callable
-from typing import Any
+from typing import Any, BinaryIO
 
 import click
 
@@ -57,6 +58,10 @@ OPTIONS = {
     "lmm_max_tokens": click.option("--lmm-max-tokens", type=int, help="Longest reply."),
     "lmm_concurrency": click.option("--lmm-concurrency", type=int, help="Requests at one time."),
 }
+
+
+def image_input(argument: str) -> str | BinaryIO:
+    return sys.stdin.buffer if argument == "-" else argument
 
 
 def with_client(command: Callable[..., None]) -> Callable[..., None]:

@@ -69,10 +69,11 @@ def understand(about: str | None, view: View, title: str | None) -> Request:
     parser = _Parser(about, view)
     request = parser.request
     context = set(words(" ".join([title or "", view.unit or "", view.heading])))
-    cued = [i for word in parser.words for i, cues in _CUES.items() if re.fullmatch(cues, word)]
+    cued: list[str] = []
     for word in parser.words:
-        is_a_cue = any(re.fullmatch(cues, word) for cues in _CUES.values())
-        if not (is_a_cue or _FILLER.fullmatch(word) or word in context):
+        own = [intent for intent, cues in _CUES.items() if re.fullmatch(cues, word)]
+        cued += own
+        if not (own or _FILLER.fullmatch(word) or word in context):
             raise _not_understood(about, f"{quote(word)} is no name on this chart, and no topic")
     request.ends = [end for end in dict.fromkeys(cued) if end in ("highest", "lowest")]
     intents = [i for i in dict.fromkeys(cued) if i not in ("overview", "highest", "lowest")]

@@ -10,5 +10,9 @@ class Evidence(NamedTuple):
     texts: tuple[str, ...] = ()  # all that was legible, with wrapped lines joined
     is_whole: bool = False  # whether there was text, and all of it was legible
 
+    @property
+    def printed(self) -> tuple[str, ...]:
+        return self.texts + self.own.rows + self.own.columns
+
 
 NO_EVIDENCE = Evidence()

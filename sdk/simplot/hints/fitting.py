@@ -14,15 +14,8 @@ from simplot.parsing.numbers import parse_number
 from simplot.parsing.problems import Problems, quote
 from simplot.table import Cell, Table
 
-_ANY_SERIES = (
-    "value",
-    "values",
-    "y",
-    "data",
-    "amount",
-    "count",
-    "share",
-)  # names that suit whatever is drawn
+# Names that suit whatever is drawn.
+_ANY_SERIES = ("value", "values", "y", "data", "amount", "count", "share")
 _LONGEST_NAME = 6  # words; where a series is called more, the chart's title stands in for a name
 _SHORTEST_WORD = 4  # letters; shorter ones, like "of" and "the", say nothing of a subject
 _MISREAD = 0.95  # the likeness of two long names that differ only by a slip of OCR

@@ -20,7 +20,7 @@ def names_to_render(asked: Names, suggested: Names, evidence: Evidence) -> Names
 
 def unconfirmed(rendered: Names, evidence: Evidence) -> list[str]:
     """Warns of names that were drawn though the chart's text does not bear them out."""
-    problems, printed = Problems(), {*map(key, [*evidence.texts, *sum(evidence.own, ())])}
+    problems, printed = Problems(), {*map(key, evidence.printed)}
     columns = rendered.columns if len(rendered.columns) > 1 else ()
     for name in *rendered.rows, *columns:
         if key(name) not in printed:

@@ -15,11 +15,12 @@ _ALIKE = 0.7  # the least likeness of a name and its misreading
 
 
 def respelt(table: Table, names: Names, evidence: Evidence) -> Table:
+    if not any(names):
+        return table
     labels = [*table.columns[1:], *(str(row[0]) for row in table.rows)]
-    problems, given, series = Problems(), sum(names, ()), len(table.columns) - 1
-    spellings = _spellings(given, labels, evidence) if given else {}
-    if last := _last_series(names.columns, labels[:series], evidence):
-        spellings = last | spellings
+    problems, series = Problems(), len(table.columns) - 1
+    spellings = _last_series(names.columns, labels[:series], evidence)
+    spellings |= _spellings(names.rows + names.columns, labels, evidence)
     if not spellings:
         return table
     for place, name in spellings.items():

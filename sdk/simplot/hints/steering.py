@@ -30,7 +30,7 @@ class Steering:
     ) -> None:
         self._vocabulary, self._end_token, self._drafter = vocabulary, end_token, drafter
         self._rows, self._own_rows, self._stops = names.rows, evidence.own.rows, stops
-        texts = {key(text): text for text in [*evidence.texts, *sum(evidence.own, ())]}
+        texts = {key(text): text for text in evidence.printed}
         # Only a name that is printed is ever forced, so none is given another label's values.
         self._printed = {key(n): n for n in sum(names, ()) if key(n) in texts and not is_break(n)}
         self._beginnings = [(k, text.lower()) for k, text in (texts | self._printed).items()]

@@ -19,9 +19,8 @@ IGNORED = -100  # a label that is only padding
 
 
 class Batch(NamedTuple):
-    patches: (
-        torch.Tensor
-    )  # [views, charts, patches, 2 + values]; each starts with its row and column
+    # A patch starts with its row and its column.
+    patches: torch.Tensor  # [views, charts, patches, 2 + values]
     labels: torch.Tensor  # [charts, tokens]
 
     def to(self, device: torch.device) -> "Batch":

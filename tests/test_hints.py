@@ -21,7 +21,6 @@ from simplot.hints.evidence import Evidence
 from simplot.hints.fitting import fitted
 from simplot.hints.matching import paired
 from simplot.hints.rendering import names_to_render
-from simplot.hints.respelling import respelt
 from simplot.hints.steering import Steering
 from simplot.models.vocabulary import Vocabulary
 from simplot.names import NO_NAMES, Names
@@ -154,6 +153,7 @@ def test_each_value_stays_with_its_label(labels, data):
         ("Men who do not smoke", "Men who smoke", None),
         ("Share of all respondents who say they agree", "Respondents who disagree", None),
         ("Revenue in euros", "Value", 1),
+        ("Cost of going back to workShare of pay", "Cost of going back to work", 1),
         ("Revenue in euros", "Revenue", 1),
         ("Revenue in euros", "Profit in euros", None),
     ],
@@ -175,19 +175,47 @@ def test_a_lone_series_takes_a_name_unless_the_chart_gives_it_another(own, name,
         ("Slovenia", "Slovakia", ["Slovenia", "Slovakia"], False),
         ("Q2 2020", "Q2 2019", ["Q2 2020"], False),
         ("Jan 2020", "Jun 2020", ["Jan 2020"], False),
+        ("South Sudan", "Sudan", ["South", "Sudan"], True),
+        ("South Sudan", "Sudan", ["Sudan"], False),
+        ("Sudan", "South Sudan", ["South Sudan"], False),
+        ("Austria", "Australia", ["Australia"], False),
+        ("5 to 10", "10 to 5", ["10 to 5"], False),
+        ("Men over women", "Women over men", ["Women over men"], False),
     ],
 )
 def test_a_misread_label_is_mended_only_on_evidence(name, label, texts, is_mended):
     table = Table(["", "A"], [[label, 1], ["Should", 2]])
-    mended = respelt(table, Names((name, "Should")), Evidence(texts=tuple(texts)))
-    assert (mended.rows[0][0], bool(mended.warnings)) == (name if is_mended else label, is_mended)
+    mended = fitted(table, Names((name, "Should")), Evidence(texts=tuple(texts)))
+    assert mended.rows == [[name, 1 if is_mended else None], ["Should", 2]]
+    assert mended.warnings
 
 
-@pytest.mark.parametrize(("texts", "name"), [(["Girls"], "Girls"), (["Pupils"], "Pupils")])
-def test_the_last_series_takes_the_last_name_if_that_is_printed(texts, name):
+def test_labels_that_are_not_printed_take_the_names_drawn_in_their_places():
+    drawn = ("Chad", "Peru", "Mali", "Togo")
+    table = Table(["", "A"], [["Togo", 4], ["Serbia", 3], ["Chicago", 2], ["Chad", 1]])
+    names, evidence = Names(("Peru", "Mali", "Oman")), Evidence(Names(drawn), drawn)
+    assert fitted(table, names, evidence).rows == [["Peru", 2], ["Mali", 3], ["Oman", None]]
+    table.rows[:2] = table.rows[1::-1]
+    assert fitted(table, names, evidence).rows == [[name, None] for name in names.rows]
+
+
+def test_a_part_that_suits_two_names_goes_to_neither():
+    table = Table(["", "A"], [["Korea", 1], ["Peru", 2]])
+    names, evidence = Names(("North Korea", "South Korea")), Evidence(texts=("North", "South"))
+    assert fitted(table, names, evidence).rows == [[name, None] for name in names.rows]
+
+
+def test_a_series_whose_name_was_read_as_two_keeps_its_values():
+    table = Table(["", "Blue", "Sky Air", "Rail"], [["2020", 1, None, 2]])
+    names, evidence = Names(columns=("Rail", "Blue Sky Air")), Evidence(texts=table.columns)
+    assert fitted(table, names, evidence).rows == [["2020", 2, 1]]
+
+
+@pytest.mark.parametrize(("texts", "value"), [(["Girls"], 1), (["Pupils"], None)])
+def test_the_last_series_takes_the_last_name_if_that_is_printed(texts, value):
     table = Table(["", "Pupils", "Boys"], [["2020", 1, 2]])
-    mended = respelt(table, Names(columns=("Boys", "Girls")), Evidence(texts=tuple(texts)))
-    assert mended.columns == ["", name, "Boys"]
+    mended = fitted(table, Names(columns=("Boys", "Girls")), Evidence(texts=tuple(texts)))
+    assert mended.rows == [["2020", 2, value]]
 
 
 def test_a_scatter_plot_keeps_the_points_of_the_named_series():
@@ -258,6 +286,12 @@ def test_a_skipped_row_is_forced_only_if_the_chart_has_it(tmp_path):
     text, _, warnings = steered(tmp_path, lines, Names(("Mars", "Source", "Peru")), evidence)
     assert text == " L | V <0x0A> Chad | 1 <0x0A> Peru | 7"
     assert len(warnings) == 1
+
+
+def test_a_misspelt_row_is_not_written_again(tmp_path):
+    lines = [(" Peru |", " 7"), ("", " L | V <0x0A> Chad | 1 <0x0A> Fern | 2")]
+    names = Names(("Chad", "Peru"))
+    assert steered(tmp_path, lines, names, Evidence(names))[0] == lines[1][1]
 
 
 def test_decoding_stops_after_the_last_named_row(tmp_path):

@@ -17,7 +17,6 @@ from simplot.futures import settle, then
 from simplot.hints.evidence import NO_EVIDENCE, Evidence
 from simplot.hints.fitting import fitted
 from simplot.hints.rendering import names_to_render
-from simplot.hints.respelling import respelt
 from simplot.images.sources import Page
 from simplot.names import NO_NAMES, Names, Suggest
 from simplot.pipeline import Pipeline
@@ -79,7 +78,7 @@ class Readers:
         evidence = survey.evidence if survey else NO_EVIDENCE
 
         def finished(read: Future[Table]) -> Table:
-            table = fitted(respelt(read.result(), names, evidence), names)
+            table = fitted(read.result(), names, evidence)
             return replace(table, timings=timings | table.timings)
 
         if survey and settings.measures:

@@ -7,6 +7,8 @@ from itertools import pairwise
 
 from rapidfuzz.distance import Levenshtein
 
+from simplot.hints.evidence import NO_EVIDENCE, Evidence
+from simplot.hints.leftovers import completed, with_last_series
 from simplot.hints.matching import GUESSED, NEGATIONS, Pairs, key, paired, words
 from simplot.names import Names
 from simplot.parsing.layout import is_placeholder
@@ -21,7 +23,7 @@ _SHORTEST_WORD = 4  # letters; shorter ones, like "of" and "the", say nothing of
 _MISREAD = 0.95  # the likeness of two long names that differ only by a slip of OCR
 
 
-def fitted(table: Table, names: Names) -> Table:
+def fitted(table: Table, names: Names, evidence: Evidence = NO_EVIDENCE) -> Table:
     """A name that the table lacks gets no value."""
     if not any(names):
         return table
@@ -30,8 +32,8 @@ def fitted(table: Table, names: Names) -> Table:
     if table.kind != "scatter":
         table = max(table, table.transposed(), key=lambda option: _found(option, names))
     problems, labels, series = Problems(), _labels(table), table.columns[1:]
-    rows = _places(names.rows, labels, paired(names.rows, labels), problems)
-    columns = _places(names.columns, series, _series(table, names.columns), problems)
+    rows = _places(names.rows, labels, _rows(table, names.rows, evidence), problems)
+    columns = _places(names.columns, series, _series(table, names.columns, evidence), problems)
     if table.kind == "scatter" and not names.rows:  # the other series' points
         rows = [r for r in rows if any(_cell(table, r, column) is not None for column in columns)]
     body = [[_cell(table, row, column) for column in columns] for row in rows]
@@ -89,12 +91,23 @@ def _places(
     return [pairs.labels.get(i) for i in range(len(names))] or list(range(len(labels)))
 
 
-def _series(table: Table, names: Sequence[str]) -> Pairs:
+def _rows(table: Table, names: Sequence[str], evidence: Evidence) -> Pairs:
+    labels = _labels(table)
+    pairs = paired(names, labels)
+    return completed(pairs, names, dict(enumerate(labels)), evidence.own.rows, evidence.texts)
+
+
+def _series(table: Table, names: Sequence[str], evidence: Evidence) -> Pairs:
     """The caller may name series that the chart does not, if it names them all."""
     own = table.columns[1:]
     pairs = paired(names, own)
     if len(names) == len(own) == 1 and (pairs.guessed or not pairs.labels):
-        return max(_only_series(names[0], table), pairs, key=lambda option: len(option.labels))
+        pairs = max(_only_series(names[0], table), pairs, key=lambda option: len(option.labels))
+    # A legend entry that was read as two leaves a series without values.
+    filled = {n: own[n] for n in range(len(own)) if any(r[n + 1] is not None for r in table.rows)}
+    pairs = completed(pairs, names, filled, evidence.own.columns, evidence.texts)
+    beside_the_rows = [text for text in evidence.texts if text not in evidence.own.rows]
+    pairs = with_last_series(pairs, names, list(filled), beside_the_rows)
     if pairs.labels or len(names) != len(own):
         return pairs
     places = list(range(len(own)))
@@ -105,8 +118,8 @@ def _only_series(name: str, table: Table) -> Pairs:
     """Words that the chart prints for it will do. Like ones will not: men are not women."""
     own, title = table.columns[1], table.title or ""
     is_a_stand_in = is_placeholder(own) or own == "y"
-    subject = words(f"{own} {title} {table.unit or ''}")
-    # OCR may break a word in two.
+    # OCR may join a title to its subtitle, or break a word in two.
+    subject = words(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", f"{own} {title} {table.unit or ''}"))
     printed = {*subject, *map("".join, pairwise(subject))}
     is_printed = {*words(name)} <= printed and {*words(own)} & NEGATIONS <= {*words(name)}
     contrasts = any(len(word) >= _SHORTEST_WORD and word in printed for word in words(name))

@@ -29,7 +29,7 @@ REMARK = re.compile(r"\([^()]*\)|\[[^][]*\]")
 _STRAY = re.compile(r"(?<![\d.,])(\d[\d.,]* ?%|\d+\.\d+)$|(?<= )[Ib-z](?= )")
 _CUT_OFF = re.compile(r"(\.\.\.|…)\W*$")
 NEGATIONS = frozenset(["no", "non", "not", "never", "neither", "without", "except", "excluding"])
-_DIRECTIONS = frozenset(["to", "from", "of", "over", "per", "than", "vs"])  # their sides matter
+DIRECTIONS = frozenset(["to", "from", "of", "over", "per", "than", "vs"])  # their sides matter
 _FORMS = [
     (re.compile(r"(?<=\d),(?=\d{3}\b)"), ""),
     (re.compile(r"(?<=\d) to (?=\d)"), "-"),
@@ -128,7 +128,7 @@ def _is_near(name: str, label: str) -> bool:
 
 def _is_reordered(name: str, label: str) -> bool:
     """Bare numbers keep their order: 5 10 is not 10 5."""
-    if sorted(words(name)) != sorted(words(label)) or _DIRECTIONS & {*words(name)}:
+    if sorted(words(name)) != sorted(words(label)) or DIRECTIONS & {*words(name)}:
         return False
     parts = [map(key, re.findall(r"\w+", text)) for text in (name, label)]
     ours, theirs = (sorted(p, key=lambda k: "" if k.rstrip(";").isdigit() else k) for p in parts)

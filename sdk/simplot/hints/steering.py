@@ -102,6 +102,8 @@ class Steering:
         written = [line[0].strip() for line in self._lines if len(line) > 1]
         if not paired(self._own_rows, written).labels:  # its rows may be the chart's series
             return ""
+        if len(written) - 1 - (written[0] == TITLE) >= len(self._own_rows):  # misspelt, not skipped
+            return ""
         drawn, done = (paired(self._rows, labels).labels for labels in (self._own_rows, written))
         for index, name in enumerate(self._rows):
             is_due = index in drawn and index not in done and name not in self._skipped

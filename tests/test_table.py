@@ -52,7 +52,7 @@ def test_markdown():
 def test_json_has_every_field_and_reads_back():
     assert list(json.loads(TABLE.to_json())) == [
         *["columns", "rows", "title", "unit", "kind", "confidence", "verified", "warnings"],
-        *["raw", "source", "page", "box", "timings", "marks"],
+        *["raw", "source", "page", "box", "timings", "marks", "caption"],
     ]
     assert Table.from_json(TABLE.to_json()) == TABLE
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from simplot.answer import Answer
 from simplot.errors import (
+    ChartIndexError,
     ClosedError,
     DeviceError,
     ExtractionError,
@@ -32,6 +33,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Answer",
     "AsyncSimplot",
+    "ChartIndexError",
     "ClosedError",
     "DeviceError",
     "ExtractionError",

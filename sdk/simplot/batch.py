@@ -5,13 +5,18 @@ import time
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Future
+from contextlib import closing
+from itertools import islice
 from typing import NamedTuple
 
-from simplot.errors import ExtractionError, ExtractionTimeoutError, InputError
+from simplot.documents.finder import Found
+from simplot.errors import ExtractionError, ExtractionTimeoutError, InputError, NotAChartError
 from simplot.futures import settle
-from simplot.images.sources import ImageInput, pages
+from simplot.hints.fitting import fitted
+from simplot.images.sources import Document, ImageInput, Page, contents, is_folder
 from simplot.names import Names
 from simplot.runtime import Runtime
+from simplot.settings import TIME_LIMIT
 from simplot.table import Table
 
 _OVERTAKING = 8  # windows of finished tables that may wait behind a long one
@@ -21,10 +26,16 @@ class _Interrupted(Exception):  # noqa: N818
     """Carries an error of the caller's iterable, or of loading the model, which ends a batch."""
 
 
+class _NoChartsError(Exception):
+    """Follows a document's charts, and is an error only if none of them was one."""
+
+
 class Pending(NamedTuple):
     table: Future[Table]
     source: str | None
     page: int | None
+    is_a_guess: bool = False
+    input: int | None = None  # the place of its document among the inputs
 
     def result(self, timeout: float | None, waited: float = 0) -> Table:
         try:
@@ -48,17 +59,18 @@ class Batch:
         self._cancelled = False
         self._changed = threading.Condition()
         self._waited = 0.0  # for the first that is due
+        self._last_input: int | None = None
 
     def read(
-        self, images: Iterable[ImageInput]
+        self, images: Iterable[ImageInput | Document]
     ) -> Generator[Table | InputError | ExtractionError, None, None]:
         try:
             for pending in self._submit_each(images):
                 self._add(pending)
                 while self._due and not self._wait_for_room():
-                    yield self._take()
+                    yield from self._take()
             while self._due:
-                yield self._take()
+                yield from self._take()
         finally:
             self.cancel()
 
@@ -68,23 +80,27 @@ class Batch:
         for pending in self._due.copy():
             pending.table.cancel()
 
-    def _submit_each(self, images: Iterable[ImageInput]) -> Iterator[Pending]:
+    def _submit_each(self, images: Iterable[ImageInput | Document]) -> Iterator[Pending]:
         try:
             for index, image in enumerate(images):
-                for page in pages(image):
-                    name = page.source or f"images[{index}]"
-                    if isinstance(page, InputError):
-                        yield Pending(settle(Future(), page), name, page.page)
-                    else:
-                        yield Pending(
-                            self._runtime.submit_to_worker(
-                                page, self._names, self._timeout is not None
-                            ),
-                            name,
-                            page.number,
-                        )
+                for found in [image] if isinstance(image, Document) else contents(image):
+                    name = found.source or f"images[{index}]"
+                    if not isinstance(found, Document):
+                        yield self._submit(found, name)
+                        continue
+                    charts = self._runtime.finder.charts(found, self._timeout or TIME_LIMIT)
+                    yield from (self._submit(chart, name)._replace(input=index) for chart in charts)
+                    if not is_folder(image):  # in which most documents have none
+                        yield Pending(settle(Future(), _NoChartsError()), name, None, input=index)
         except Exception as error:  # raised in its turn, after the tables that came before it
             yield Pending(settle(Future(), _Interrupted(error)), None, None)
+
+    def _submit(self, found: Found, name: str | None) -> Pending:
+        if not isinstance(found, Page):
+            outcome = fitted(found, self._names) if isinstance(found, Table) else found
+            return Pending(settle(Future(), outcome), name, found.page)
+        table = self._runtime.submit_to_worker(found, self._names, self._timeout is not None)
+        return Pending(table, name, found.number, found.is_a_guess)
 
     def _add(self, pending: Pending) -> None:
         self._due.append(pending)
@@ -111,14 +127,25 @@ class Batch:
         self._waited += time.monotonic() - started
         return in_time and not first.done()
 
-    def _take(self) -> Table | InputError | ExtractionError:
+    def _take(self) -> list[Table | InputError | ExtractionError]:
+        first = self._due[0]
+        outcome = self._outcome(first)
+        if outcome is None or (first.is_a_guess and isinstance(outcome, NotAChartError)):
+            return []
+        self._last_input = first.input
+        if self._raises and isinstance(outcome, Exception):
+            raise outcome
+        return [outcome]
+
+    def _outcome(self, first: Pending) -> Table | InputError | ExtractionError | None:
         waited, self._waited = self._waited, 0
         try:
-            return self._due[0].result(self._timeout, waited)
+            return first.result(self._timeout, waited)
         except (InputError, ExtractionError) as error:
-            if self._raises:
-                raise
             return error
+        except _NoChartsError:
+            none = NotAChartError("no chart was found in the document", first.source)
+            return None if self._last_input == first.input else none
         except _Interrupted as interrupted:
             raise interrupted.args[0] from interrupted.args[0].__cause__
         finally:
@@ -127,3 +154,13 @@ class Batch:
 
 def _remaining(timeout: float | None, waited: float) -> float | None:
     return timeout and min(max(timeout - waited, 0), threading.TIMEOUT_MAX)
+
+
+def only_chart(runtime: Runtime, document: Document, names: Names, timeout: float | None) -> Table:
+    with closing(Batch(runtime, names, timeout, raises=False).read([document])) as results:
+        first, *others = islice(results, 2)
+    if others and not isinstance(first, InputError):
+        raise InputError("the document has several charts; use extract_many", document.source)
+    if not isinstance(first, Table):
+        raise first.at(document.source, first.page)
+    return first

@@ -6,14 +6,14 @@ from collections.abc import Generator, Iterable, Mapping
 from concurrent.futures import Future
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal, Self, TypeVar, cast, overload
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, cast, overload
 
 from PIL import Image, ImageSequence
 
 from simplot.answer import Answer
 from simplot.backends.plans import Plan
 from simplot.backends.selection import prepare_model
-from simplot.batch import Batch, Pending
+from simplot.batch import Batch, Pending, only_chart
 from simplot.describing.description import start_describing
 from simplot.describing.intents import check_about
 from simplot.errors import (
@@ -23,8 +23,9 @@ from simplot.errors import (
     UsageError,
 )
 from simplot.exporting import export, export_repository
+from simplot.futures import settle
 from simplot.images.backdrops import Backdrop
-from simplot.images.sources import ImageInput, Page, is_single_input, only_page
+from simplot.images.sources import Document, ImageInput, Page, is_single_input, page_or_document
 from simplot.lmm.endpoint import Endpoint
 from simplot.names import NO_NAMES, Listed, Names
 from simplot.questions.asking import outcomes_of, start_asking
@@ -33,12 +34,17 @@ from simplot.runtime import Runtime
 from simplot.settings import (
     DEFAULT_MODEL,
     GIVEN,
+    TIME_LIMIT,
+    Place,
     Settings,
     check_timeout,
     raises_on_error,
     user_path,
 )
 from simplot.table import Table
+
+if TYPE_CHECKING:
+    from simplot.index.ledger import Summary, Watcher
 
 T = TypeVar("T")
 Images = ImageInput | Iterable[ImageInput]
@@ -156,7 +162,7 @@ class Simplot:
         on_error: str = "raise",
         timeout: float | None = None,
     ) -> Generator[Table | SimplotError, None, None]:
-        """Yield a table for each page of each image or folder, in order, reading a few ahead.
+        """Yield a table for each chart of images, documents or folders, in order, reading ahead.
 
         With `on_error="return"`, a page that fails yields its error, and the rest go on.
         `timeout` is the longest wait for any one result.
@@ -225,6 +231,24 @@ class Simplot:
         finally:
             text.cancel()
 
+    def index(
+        self,
+        paths: Place | Iterable[Place],
+        index: Place,
+        *,
+        prune: bool = False,
+        refresh: bool = False,
+        timeout: float | None = None,
+        ray: str | None = None,
+        watcher: "Watcher | None" = None,
+    ) -> "Summary":
+        """Record the charts of the files that are new or changed. docs/index.md has the options."""
+        from simplot.index.updating import update
+
+        check_timeout(timeout)
+        seconds = timeout or TIME_LIMIT
+        return update(self._runtime(), paths, index, prune, refresh, seconds, ray, watcher)
+
     def fetch(self) -> Path:
         """Download and build the model without loading it. Gives its folder in the cache."""
         return prepare_model(self.settings.local("fetch")).folder
@@ -274,7 +298,18 @@ class Simplot:
 
     def _start(self, image: ImageInput, names: Names, timeout: float | None) -> Pending:
         self._runtime()  # a closed client says so before it opens a file
-        return self._start_page(only_page(image), names, timeout)
+        found = self._page_or_table(image, names, timeout)
+        if isinstance(found, Table):
+            return Pending(settle(Future(), found), found.source, found.page)
+        return self._start_page(found, names, timeout)
+
+    def _page_or_table(
+        self, image: ImageInput, names: Names, timeout: float | None
+    ) -> Page | Table:
+        found = page_or_document(image)
+        if isinstance(found, Document):
+            return only_chart(self._runtime(), found, names, timeout)
+        return found
 
     def _start_page(self, page: Page, names: Names, timeout: float | None) -> Pending:
         runtime = self._runtime()
@@ -290,13 +325,13 @@ class Simplot:
             raise UsageError(f"given must be one of {', '.join(GIVEN)}, not {given!r}")
         questions, chat = checked_questions(question), self._runtime().chat
         table: Table | None
-        if isinstance(chart, Table):
-            table, backdrop = chart, None if given == "table" else vars(chart)["backdrop"]
+        page = chart if isinstance(chart, Table) else self._page_or_table(chart, NO_NAMES, timeout)
+        if isinstance(page, Table):
+            table, backdrop = page, None if given == "table" else vars(page)["backdrop"]
             image = backdrop.load()[0] if backdrop else None
             if given == "image" and image is None:
                 raise UsageError("this table does not know its image")
         else:
-            page = only_page(chart)
             image = page.load()
             table = None if given == "image" else self._recent_table(page, image, timeout)
         table, image = None if given == "image" else table, None if given == "table" else image
@@ -308,10 +343,9 @@ class Simplot:
         check_timeout(timeout)
         check_about(about)
         chat = self._runtime().chat if reword else None
-        if not isinstance(chart, Table):
-            page = only_page(chart)
-            chart = self._recent_table(page, page.load(), timeout)
-        return start_describing(chart, about, chat, timeout)
+        page = chart if isinstance(chart, Table) else self._page_or_table(chart, NO_NAMES, timeout)
+        table = page if isinstance(page, Table) else self._recent_table(page, page.load(), timeout)
+        return start_describing(table, about, chat, timeout)
 
     def _recent_table(self, page: Page, image: Image.Image, timeout: float | None) -> Table:
         page = replace(page, decode=lambda: image)

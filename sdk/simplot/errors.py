@@ -40,8 +40,16 @@ class NotAChartError(InputError):
     """The image is a photo, a logo, a page of text or the like."""
 
 
+class NotInstalledError(InputError):
+    """The input is of a kind that needs an extra. The message says how to install it."""
+
+
 class OutputError(SimplotError):
     """A result could not be written."""
+
+
+class ChartIndexError(SimplotError):
+    """An index is missing, damaged, in use or of a later format, or could not be written."""
 
 
 class ModelError(SimplotError):
@@ -82,6 +90,10 @@ class NoAnswerError(LMMError):
 
 class LMMTimeoutError(NoAnswerError):
     """The LMM's reply was not ready in time."""
+
+
+def missing_extra(feature: str, extra: str) -> str:
+    return f'{feature} needs the {extra} extra; in the clone, run: pip install ".[{extra}]"'
 
 
 def describe_place(source: str | None, page: int | None) -> str:

@@ -74,7 +74,7 @@ class Readers:
         image = page.load()
         timings = {"load": time.perf_counter() - started}
         job = _Job(image, settings, names, suggest)
-        survey = self._survey(job, timings)
+        survey = self._survey(job, page, timings)
         evidence = survey.evidence if survey else NO_EVIDENCE
 
         def finished(read: Future[Table]) -> Table:
@@ -110,10 +110,10 @@ class Readers:
             self._geometry = self._geometry or GeometryReader(self._settings)
             return self._geometry
 
-    def _survey(self, job: _Job, timings: dict[str, float]) -> "Survey | None":
+    def _survey(self, job: _Job, page: Page, timings: dict[str, float]) -> "Survey | None":
         """Names are held against the chart's text, whatever reads its values."""
-        if job.settings.measures:
-            return self.geometry.read(job.image, timings)
+        if job.settings.measures or page.is_a_guess:
+            return self.geometry.read(job.image, timings, page.words, page.is_a_guess)
         if self.model.takes_names or (any(job.names) and not job.settings.exact):
             with suppress(NotAChartError):
                 return self.geometry.read(job.image, timings)
@@ -121,14 +121,13 @@ class Readers:
 
     def _measured(self, job: _Job, survey: "Survey") -> Future[Table]:
         from simplot.checking.measured import measured_table
-        from simplot.checking.merging import is_final, merged
+        from simplot.checking.merging import merged, needs_no_model
 
-        reading = survey.reading
-        if reading and (job.settings.reader == "geometry" or is_final(reading)):
-            return settle(Future(), measured_table(reading))
+        draft = measured_table(survey.reading) if survey.reading else None
+        if draft and (job.settings.reader == "geometry" or needs_no_model(draft)):
+            return settle(Future(), draft)
         if job.settings.reader == "geometry":
             raise ExtractionError('the chart could not be measured; try reader="auto"')
-        draft = measured_table(reading) if reading else None
         return then(self._generated(job, draft, survey.evidence), lambda done: merged(done, survey))
 
     def _generated(self, job: _Job, draft: Table | None, evidence: Evidence) -> Future[Table]:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from PIL import Image
 
 from simplot.backends.plans import Plan
+from simplot.documents.finder import Finder
 from simplot.errors import ClosedError, ExtractionError, InputError, UsageError
 from simplot.forking import lock_that_delays_forks
 from simplot.futures import settle, then
@@ -33,9 +34,9 @@ _IMPORTING = lock_that_delays_forks()  # not LOADING, which a download may hold 
 
 class Runtime:
     def __init__(self, settings: Settings, endpoint: Endpoint | None) -> None:
-        self._settings, self._endpoint = settings, endpoint
+        self.settings, self.endpoint = settings, endpoint
         self._chat: Chat | None = None
-        self.recent = RecentTables()
+        self.recent, self.finder = RecentTables(), Finder()
         self._process = os.getpid()
         self._lock = threading.Lock()
         self._readers: Readers | RemotePipeline | None = None
@@ -48,7 +49,7 @@ class Runtime:
 
     @property
     def chat(self) -> "Chat":
-        if self._endpoint is None:
+        if self.endpoint is None:
             raise UsageError(f"this needs an LMM; {HOW_TO_SET}")
         if chat := self._chat:
             return chat
@@ -57,7 +58,7 @@ class Runtime:
         with self._lock:
             if self._closed:
                 raise ClosedError
-            self._chat = self._chat or Chat(self._endpoint)
+            self._chat = self._chat or Chat(self.endpoint)
             return self._chat
 
     @property
@@ -69,19 +70,18 @@ class Runtime:
         """Decode, measure and prepare the page on this thread."""
         try:
             backdrop = Backdrop.of(page)
-            table = self._open().submit(page, names, self._suggest if self._endpoint else None)
+            table = self._open().submit(page, names, self._suggest if self.endpoint else None)
         except (InputError, ExtractionError) as error:
             return settle(Future(), error)
         self._has_read = True
-        origin = {"source": page.source, "page": page.number, "backdrop": backdrop}
-        return then(table, lambda done: replace(done.result(), **origin))  # type: ignore[arg-type]
+        return then(table, lambda done: replace(done.result(), backdrop=backdrop, **page.origin))
 
     def submit_to_worker(self, page: Page, names: Names, timed: bool = False) -> Future[Table]:
         """A download belongs on a thread that Ctrl-C can stop, so workers get loaded readers.
 
         The first page is read here unless it is `timed`: it may be the only one, and need no model.
         """
-        if not self._has_read and not (timed and self._settings.measures):
+        if not self._has_read and not (timed and self.settings.measures):
             return self.submit(page, names)
         if isinstance(readers := self._open(), Readers):
             _ = readers.plan
@@ -94,6 +94,7 @@ class Runtime:
         with self._lock:
             self._closed = True
             held, self._readers, self._chat = (self._chat, self._readers), None, None
+        self.finder.close()
         for part in filter(None, held):
             part.close()
 
@@ -104,11 +105,11 @@ class Runtime:
         with self._lock:
             if self._closed:
                 raise ClosedError
-            if self._readers is None and self._settings.url is None:
-                self._readers = Readers(self._settings)
+            if self._readers is None and self.settings.url is None:
+                self._readers = Readers(self.settings)
             elif self._readers is None:
                 with LOADING:
                     from simplot.remote.pipeline import RemotePipeline
 
-                    self._readers = RemotePipeline(self._settings)
+                    self._readers = RemotePipeline(self.settings)
             return self._readers

@@ -9,8 +9,11 @@ from typing import Any
 
 from simplot.errors import UsageError
 
+Place = str | os.PathLike[str]
+
 DEFAULT_MODEL = "google/deplot"
 MAX_PIXELS = 80_000_000  # below the size at which Pillow warns
+TIME_LIMIT = 60  # seconds to look through a document, beside one for each page
 MAX_PATCHES = 4096  # the rows of the model's position tables
 CHOICES = {
     "reader": ("auto", "model", "geometry"),

@@ -2,8 +2,8 @@
 
 import json
 import os
-from dataclasses import InitVar, asdict, dataclass, field, replace
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import InitVar, asdict, dataclass, field, fields, replace
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from simplot.errors import InputError, MissingDependencyError, UsageError
 from simplot.formats import text, writers
@@ -41,10 +41,13 @@ class Table:
     warnings: list[str] = field(default_factory=list)  # what to distrust, and why
     raw: str | None = None  # the decoder's own text
     source: str | None = None
-    page: int | None = None  # counted from 1, in a file of several pages
-    box: tuple[float, float, float, float] | None = None  # the chart's place, if not the whole page
+    page: int | None = None  # counted from 1, in a document or a file of several pages
+    box: tuple[float, float, float, float] | None = (
+        None  # its place on a document's page, in points
+    )
     timings: dict[str, float] = field(default_factory=dict, compare=False)  # seconds of each stage
     marks: list[Mark] = field(default_factory=list, repr=False)
+    caption: str | None = None  # what its document calls it
     # Given to the constructor but not a field, so that it is in no comparison and no export.
     backdrop: InitVar["Backdrop | None"] = None
 
@@ -70,9 +73,11 @@ class Table:
         return json.dumps(asdict(self), allow_nan=False)
 
     @classmethod
-    def from_json(cls, line: str | bytes) -> "Table":
+    def from_json(cls, line: str | bytes) -> Self:
+        """Other fields, such as those of a search's hit, are left out."""
         try:
-            table = cls(**json.loads(line))
+            given = json.loads(line)
+            table = cls(**{f.name: given[f.name] for f in fields(cls) if f.name in given})
             box = tuple(table.box) if table.box else None
             return replace(table, box=box, marks=[Mark(*mark) for mark in table.marks])  # type: ignore[arg-type]
         except (TypeError, ValueError) as error:
@@ -92,7 +97,7 @@ class Table:
             frame.attrs[name] = getattr(self, name)
         return frame
 
-    def overlay(self, image: "ImageInput | None" = None) -> "Image.Image":
+    def overlay(self, image: "ImageInput | None" = None, *, key: bool = True) -> "Image.Image":
         """The chart with each cell drawn where it was read. A table from JSON needs its `image`."""
         from simplot.images.backdrops import Backdrop
         from simplot.images.overlay import draw
@@ -100,7 +105,8 @@ class Table:
         backdrop = vars(self)["backdrop"] if image is None else Backdrop(image, self.page)
         if backdrop is None:
             raise UsageError("this table does not know its image; pass it to overlay()")
-        return draw(self, *backdrop.load())
+        chart, size = backdrop.load()
+        return draw(self, chart, size, key)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the format that the suffix names: .csv, .json, .jsonl, .md or .xlsx."""

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from simplot.checking.alignment import ESTIMATE_ERROR, Alignment
+from simplot.checking.alignment import ESTIMATE_ERROR, SAME_TEXT, Alignment, likeness
 from simplot.checking.labels import is_printed
 from simplot.checking.measured import mark
 from simplot.geometry.reading import Datum, Doubt, Reading, Survey
@@ -10,6 +10,7 @@ from simplot.parsing.problems import Problems, quote
 from simplot.table import Cell, Table
 
 OUT_OF_PLACE = {Doubt.FLOATING, Doubt.MISALIGNED}  # marks may be in the wrong cells
+MODELS_LAYOUT = "The rows and series are the model's, since the measurement left doubts"
 
 
 def corrected(alignment: Alignment, survey: Survey, problems: Problems) -> Table:
@@ -34,9 +35,10 @@ def corrected(alignment: Alignment, survey: Survey, problems: Problems) -> Table
             elif value is not None:
                 problems.add("Some values could not be matched to a mark", name)
         rows.append([label, *values])
-    problems.add("The rows and series are the model's, since the measurement left doubts")
+    problems.add(MODELS_LAYOUT)
     return replace(
         written,
+        columns=[written.columns[0], *_series_names(alignment, reading)],
         rows=rows,
         title=reading.title or written.title,
         unit=reading.unit or written.unit,
@@ -44,6 +46,17 @@ def corrected(alignment: Alignment, survey: Survey, problems: Problems) -> Table
         warnings=[*written.warnings, *problems.warnings()],
         marks=marks,
     )
+
+
+def _series_names(alignment: Alignment, reading: Reading) -> list[str]:
+    """The model hands out a legend's names by place, and the measurement by colour."""
+    names = alignment.table.columns[1:]
+    for ours, theirs in alignment.columns.items():
+        scores = likeness(names, [reading.series[theirs].name])[:, 0]
+        if reading.series[theirs].named and scores.max() > 0.95 and scores[ours] < SAME_TEXT:
+            other = int(scores.argmax())
+            names[ours], names[other] = names[other], names[ours]
+    return names
 
 
 def _mark_of(

@@ -44,5 +44,4 @@ def doubts(reading: Reading) -> Problems:
 
 
 def mark(reading: Reading, row: int, column: int, box: Box) -> Mark:
-    edges = box.x.low, box.y.low, box.x.high, box.y.high
-    return Mark(row, column, *(round(float(edge) / reading.scale, 1) for edge in edges))
+    return Mark(row, column, *(round(float(edge) / reading.scale, 1) for edge in box.edges))

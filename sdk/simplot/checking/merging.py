@@ -17,9 +17,9 @@ _LAYOUT_UNSURE = OUT_OF_PLACE | {Doubt.SERIES, Doubt.UNLABELLED, Doubt.UNMARKED}
 _UNCHECKED = "The values could not be measured, so they are the model's and are unchecked."
 
 
-def is_final(reading: Reading) -> bool:
+def needs_no_model(measured: Table) -> bool:
     """The model invents the points of a scatter plot, so it has nothing to add to one."""
-    return not reading.doubts or reading.kind == "scatter"
+    return measured.verified or measured.kind == "scatter"
 
 
 def merged(outcome: Future[Table], survey: Survey) -> Table:

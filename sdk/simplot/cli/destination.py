@@ -32,6 +32,8 @@ class Destination:
             self._kind = kind or "csv"
         else:
             self._kind = _format_of_file(path, kind)
+            if path.exists() and any(_is_same(path, name) for name in inputs if name != "-"):
+                raise UsageError(f"-o names the output, and {path} is one of the inputs")
 
     def write(self, tables: Iterator[Table]) -> None:
         if self._path and self._is_folder:
@@ -39,8 +41,10 @@ class Destination:
         # A run in which nothing could be read leaves an earlier file as it was.
         if (first := next(tables, None)) is None:
             return
-        several = self._several or first.page is not None
-        tables = itertools.chain([first], tables)
+        # A Word file's charts have no page.
+        more = [] if self._several or first.page else list(itertools.islice(tables, 1))
+        several = self._several or first.page is not None or bool(more)
+        tables = itertools.chain([first], more, tables)
         parts = writers.encode(tables, self._kind, several)
         with writers.writing_to(self._path or "standard output"), ExitStack() as stack:
             file = None if self._path else sys.stdout.buffer
@@ -55,9 +59,10 @@ class Destination:
     def with_overlays(self, tables: Iterator[Table], folder: str) -> Iterator[Table]:
         """Draws each table's overlay as it passes."""
         for table, path in self._new_paths(tables, user_path(folder), ".overlay.png"):
-            with writers.writing_to(path):
-                path.parent.mkdir(parents=True, exist_ok=True)
-                table.overlay().save(path)
+            if vars(table)["backdrop"]:  # an Office chart has no picture
+                with writers.writing_to(path):
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    table.overlay().save(path)
             yield table
 
     def _write_each(self, tables: Iterator[Table], folder: Path) -> None:
@@ -92,6 +97,10 @@ def _absolute(path: str) -> Path:
     return Path(os.path.abspath(user_path(path)))
 
 
+def _is_same(path: Path, name: str) -> bool:
+    return os.path.exists(user_path(name)) and path.samefile(user_path(name))
+
+
 def _common_folder(inputs: Sequence[str]) -> Path | None:
     """None for files whose names tell them apart."""
     paths = [_absolute(name) for name in inputs if name != "-"]
@@ -103,13 +112,8 @@ def _common_folder(inputs: Sequence[str]) -> Path | None:
 
 
 def _format_of_file(path: Path, kind: str | None) -> str:
-    from simplot.images.formats import SUFFIXES
+    from simplot.images.folders import ALL_SUFFIXES
 
-    named = writers.format_of(path)
-    if path.suffix.lower() in SUFFIXES:
-        raise UsageError(f"-o names the output, and {path} is the name of an image")
-    if kind and named and kind != named:
-        raise UsageError(f"--format {kind} does not match the suffix of {path}")
-    if chosen := kind or named:
-        return chosen
-    raise UsageError(f"{path} names no format; add --format, or end it with / for a folder")
+    if path.suffix.lower() in ALL_SUFFIXES and not writers.format_of(path):
+        raise UsageError(f"-o names the output, and {path} is the name of an image or a document")
+    return writers.format_for(path, kind)

@@ -51,8 +51,8 @@ def extract(
 ) -> None:
     """Read the table of each chart.
 
-    IMAGE is a file, a folder, or - for standard input. An input that fails is named on stderr, the
-    rest go on, and the exit status is 1.
+    IMAGE is an image, a PDF or an Office file, a folder, or - for standard input. An input that
+    fails is named on stderr, the rest go on, and the exit status is 1.
     """
     from simplot.images.sources import is_folder
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from simplot.table import Cell, Table
 
-_DETAILS = ["source", "page", "title", "unit", "confidence", "verified", "warnings"]
+_DETAILS = ["source", "page", "title", "unit", "confidence", "verified", "warnings", "caption"]
 
 
 class Workbook:

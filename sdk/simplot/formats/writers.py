@@ -15,12 +15,24 @@ if TYPE_CHECKING:
     from simplot.table import Table
 
 FORMATS = ("md", "csv", "json", "xlsx")
-_LONG_COLUMNS = ["source", "page", "label", "series", "value", "unit"]
+_LONG_COLUMNS = ["source", "page", "label", "series", "value", "unit", "chart"]
 
 
 def format_of(path: Path) -> str | None:
     suffix = path.suffix.lower().removeprefix(".")
     return "json" if suffix == "jsonl" else suffix if suffix in FORMATS else None
+
+
+def format_for(path: Path, asked: str | None, *others: str) -> str:
+    """That which was asked for, or which the suffix names. They must agree."""
+    named = format_of(path) or next((o for o in others if path.suffix.lower() == f".{o}"), None)
+    if asked and named and asked != named:
+        raise UsageError(f"--format {asked} does not match the suffix of {path}")
+    if chosen := asked or named:
+        return chosen
+    raise UsageError(
+        f"{path} names no format; add --format" + ", or end it with / for a folder" * (not others)
+    )
 
 
 def save(table: "Table", path: str | os.PathLike[str]) -> None:
@@ -40,7 +52,7 @@ def encode(tables: Iterable["Table"], kind: str, several: bool) -> Iterator[byte
     """
     if kind != "xlsx":
         for index, table in enumerate(tables):
-            yield _as_text(table, kind, several, first=index == 0).encode(errors="replace")
+            yield _as_text(table, kind, several, number=index + 1).encode(errors="replace")
         return
     workbook = Workbook()
     try:
@@ -60,16 +72,18 @@ def writing_to(path: Path | str) -> Iterator[None]:
         raise OutputError(f"cannot be written: {error.strerror or error}", str(path)) from error
 
 
-def _as_text(table: "Table", kind: str, several: bool, first: bool) -> str:
+def _as_text(table: "Table", kind: str, several: bool, number: int) -> str:
+    first = number == 1
     if kind == "json":
         return table.to_json() + "\n"
     if not several:
         return table.to_csv() if kind == "csv" else table.to_markdown()
     if kind == "md":
         heading = text.markdown_text(describe_place(table.source, table.page))
-        return ("" if first else "\n") + f"## {heading}\n\n{table.to_markdown()}"
+        caption = f"{text.markdown_text(table.caption)}\n\n" if table.caption else ""
+        return ("" if first else "\n") + f"## {heading}\n\n{caption}{table.to_markdown()}"
     values = [
-        [table.source, table.page, label, series, value, table.unit]
+        [table.source, table.page, label, series, value, table.unit, number]
         for label, *cells in table.rows
         for series, value in zip(table.columns[1:], cells, strict=True)
     ]

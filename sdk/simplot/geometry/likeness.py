@@ -3,8 +3,9 @@
 from copy import copy
 
 from simplot.geometry.chart import Chart
+from simplot.geometry.figures import figures_in
 from simplot.geometry.maps import LABEL_ROLES
-from simplot.geometry.ocr import Recogniser
+from simplot.geometry.ocr import LEGIBLE, Recogniser
 from simplot.geometry.scene import Scene
 
 _MANY_TEXTS, _SAMPLE = 150, 20
@@ -33,3 +34,12 @@ def is_chart(chart: Chart) -> bool:
     has_lines = (scene.lines > 0.5).sum() > 3 * scene.text_height
     has_marks = is_round or has_lines or len(scene.bars) + len(scene.markers) >= 2
     return bool(has_marks and (words >= 3 or (words >= 2 and (is_round or numbers >= 2))))
+
+
+def shows_amounts(chart: Chart) -> bool:
+    """A document's diagrams have marks and labels too, but neither a scale nor printed values."""
+    if any(len(axis.ticks) >= 3 for axes in chart.axes for axis in axes):
+        return True
+    labels = [t for t in chart.scene.with_role(*LABEL_ROLES) if t.confidence >= LEGIBLE]
+    amounts = sum(bool(figures_in(text.string)) or "%" in text.string for text in labels)
+    return amounts >= max(2, len(labels) / 5) and is_chart(chart)

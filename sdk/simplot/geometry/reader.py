@@ -15,9 +15,11 @@ from simplot.geometry import detector, ocr
 from simplot.geometry.chart import Chart
 from simplot.geometry.fragments import separate_ticks
 from simplot.geometry.interpreting import interpret, survey_of
-from simplot.geometry.likeness import has_labels, is_chart
+from simplot.geometry.lettering import unlettered
+from simplot.geometry.likeness import has_labels, is_chart, shows_amounts
 from simplot.geometry.reading import Survey
 from simplot.geometry.scene import Scene
+from simplot.images.lettering import Word
 from simplot.settings import Settings
 from simplot.workers import cores
 
@@ -37,8 +39,14 @@ class GeometryReader:
         self._detector = detector.Detector(self._session(detector.WEIGHTS, threads))
         self._recogniser = ocr.Recogniser(self._session(ocr.weights(), threads))
 
-    def read(self, image: Image.Image, timings: dict[str, float]) -> Survey:
-        """Adds the seconds of its stages to `timings`."""
+    def read(
+        self,
+        image: Image.Image,
+        timings: dict[str, float],
+        words: tuple[Word, ...] = (),
+        is_a_guess: bool = False,
+    ) -> Survey:
+        """Adds the seconds of its stages to `timings`. A guess needs more to pass for a chart."""
         started = time.perf_counter()
         scene = self._detector.detect(image)
         detected = time.perf_counter()
@@ -46,10 +54,11 @@ class GeometryReader:
             raise NotAChartError(_NOT_A_CHART)
         if len(scene.texts) > _MOST_TEXTS or len(scene.bars) + len(scene.markers) > _MOST_MARKS:
             return Survey()
-        self._recogniser.read(scene.picture, scene.texts)
+        unread = unlettered(scene.picture, scene.texts, words, self._recogniser)
+        self._recogniser.read(scene.picture, unread)
         scene.texts = separate_ticks(scene.texts)
         recognised = time.perf_counter()
-        survey = _survey(scene)
+        survey = _survey(scene, is_a_guess)
         timings["detect"], timings["ocr"] = detected - started, recognised - detected
         timings["measure"] = time.perf_counter() - recognised
         return survey
@@ -67,10 +76,10 @@ class GeometryReader:
         return open_session(path, options, (CUDA_PROVIDER, cuda))
 
 
-def _survey(scene: Scene) -> Survey:
+def _survey(scene: Scene, is_a_guess: bool) -> Survey:
     try:
         chart = Chart(scene)
-        if is_chart(chart):
+        if shows_amounts(chart) if is_a_guess else is_chart(chart):
             return survey_of(chart, interpret(chart))
     except (ArithmeticError, LookupError, ValueError, cv2.error):
         # One odd picture must not end a batch of a million, and the model may yet read it.

@@ -60,6 +60,19 @@ class Box(NamedTuple):
     def enclosing(cls, boxes: Iterable["Box"]) -> "Box":
         return cls.around(corner for box in boxes for corner in zip(*box, strict=True))
 
+    @classmethod
+    def of_edges(cls, edges: Iterable[float]) -> "Box":
+        left, top, right, bottom = map(float, edges)
+        return cls(Span(left, right), Span(top, bottom))
+
+    @property
+    def edges(self) -> tuple[float, float, float, float]:
+        return self.x.low, self.y.low, self.x.high, self.y.high
+
+    @property
+    def area(self) -> float:
+        return self.x.length * self.y.length
+
     @property
     def centre(self) -> Point:
         return self.x.middle, self.y.middle
@@ -76,6 +89,13 @@ class Box(NamedTuple):
 
     def holds(self, point: Point) -> bool:
         return self.distance(point) == 0
+
+    def encloses(self, other: "Box") -> bool:
+        return all(a.low <= b.low and b.high <= a.high for a, b in zip(self, other, strict=True))
+
+    def within(self, limit: "Box") -> "Box":
+        spans = zip(self, limit, strict=True)
+        return Box(*(Span(*(min(max(end, b.low), b.high) for end in a)) for a, b in spans))
 
 
 @dataclass(eq=False)

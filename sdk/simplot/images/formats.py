@@ -25,10 +25,13 @@ _FORMATS = {
 }
 NAMES = ", ".join(_FORMATS)
 # Pictures that are not read still count in a folder, so that they fail and are not passed over.
-_UNREAD_SUFFIXES = [".pdf", ".svg", ".eps", ".emf", ".wmf", ".heic", ".heif", ".jxl"]
+_UNREAD_SUFFIXES = [".svg", ".eps", ".emf", ".wmf", ".heic", ".heif", ".jxl"]
 _UNREAD_SUFFIXES += [".tga", ".pcx", ".psd"]
 SUFFIXES = frozenset(_UNREAD_SUFFIXES).union(*_FORMATS.values())
+DOCUMENT_SUFFIXES = frozenset([".pdf", ".pptx", ".pptm", ".docx", ".docm", ".xlsx", ".xlsm"])
+NO_DOCUMENTS = "this takes an image, and not a PDF or an Office file"
 
+_OLD_OFFICE = bytes.fromhex("d0cf11e0a1b11ae1")  # also wraps a new file that has a password
 _TIFF_THUMBNAIL = 1  # a bit of the NewSubfileType tag
 
 
@@ -50,10 +53,21 @@ def open_image(data: bytes) -> Image.Image:
     try:
         return Image.open(io.BytesIO(data), formats=list(_FORMATS))
     except UnidentifiedImageError:
-        head = data[:1024]
-        if kind := "PDF" if b"%PDF-" in head else "SVG" if b"<svg" in head else None:
-            raise InputError(f"{kind} files are not read; save the chart as a PNG") from None
-        raise InputError(f"the file is damaged, or is not one of {NAMES}") from None
+        if document_kind(data):
+            raise InputError(NO_DOCUMENTS) from None
+        if data.startswith(_OLD_OFFICE):
+            raise InputError("the Office file is encrypted, or in the format before 2007") from None
+        if b"<svg" in data[:1024]:
+            raise InputError("SVG files are not read; save the chart as a PNG") from None
+        raise InputError(f"the file is damaged, or is not one of {NAMES}, PDF or Office") from None
+
+
+def document_kind(data: bytes) -> str | None:
+    """A PDF may start after some text, such as a mail's header. No image starts with text."""
+    if data.startswith(b"PK\x03\x04"):
+        return "office"
+    before, found, _ = data[:1024].partition(b"%PDF-")
+    return "pdf" if found and b"\0" not in before else None
 
 
 def page_indices(image: Image.Image) -> list[int]:
@@ -61,8 +75,7 @@ def page_indices(image: Image.Image) -> list[int]:
     count = getattr(image, "n_frames", 1)
     if count == 1 or image.format == "MPO":  # a camera's JPEG, followed by previews or depth maps
         return [0]
-    if count > MAX_PAGES:
-        raise InputError(f"the file has {count:,} pages, over the limit of {MAX_PAGES:,}")
+    check_pages(count)
     if image.format != "TIFF":
         return list(range(count))
     position, indices = image.tell(), []
@@ -78,6 +91,11 @@ def snapshot(image: Image.Image) -> Image.Image:
     """The current frame, decoded, and detached from its file."""
     check_size(*image.size)
     return image.copy()
+
+
+def check_pages(count: int) -> None:
+    if count > MAX_PAGES:
+        raise InputError(f"the file has {count:,} pages, over the limit of {MAX_PAGES:,}")
 
 
 def check_size(width: int, height: int, limit: int = MAX_PIXELS) -> None:

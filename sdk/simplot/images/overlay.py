@@ -14,13 +14,13 @@ _COLOURS = ["#444444", "#d7191c", "#0050c8", "#00802b", "#a000c8", "#c86400", "#
 _FADING = 0.45
 
 
-def draw(table: "Table", image: Image.Image, size: tuple[int, int]) -> Image.Image:
+def draw(table: "Table", image: Image.Image, size: tuple[int, int], with_key: bool) -> Image.Image:
     """`size` is that of the image in which the marks were measured."""
     scale = min(max(max(size), _LONGEST_SIDES[0]), _LONGEST_SIDES[1]) / max(size)
     width, height = (max(round(side * scale), 1) for side in size)
     font = ImageFont.truetype(FONT, max(width, height) // 64)
     chart = image.resize((width, height), Image.Resampling.BICUBIC)
-    key, pitch = _key(table), round(1.4 * font.size)
+    key, pitch = _key(table) if with_key else [], round(1.4 * font.size)
     canvas = Image.new("RGB", (width, height + pitch * (len(key) + 1)), "white")
     canvas.paste(Image.blend(chart, Image.new("RGB", chart.size, "white"), _FADING))
     pen = ImageDraw.Draw(canvas)

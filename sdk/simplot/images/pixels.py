@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageFilter, ImageOps
 
-from simplot.errors import InputError
+from simplot.errors import InputError, NotAChartError
 from simplot.images.formats import check_size
 
 MIN_SIDE = 32  # pixels; less cannot hold a mark and its label
@@ -33,7 +33,7 @@ def to_rgb(image: Image.Image) -> Image.Image:
         image = image.convert("RGB")
     ranges: Any = image.getextrema()
     if all(high - low <= _BLANK_CONTRAST for low, high in ranges):
-        raise InputError("the image is blank")
+        raise NotAChartError("the image is blank")
     return image
 
 
@@ -57,9 +57,9 @@ def _check_shape(width: int, height: int) -> None:
     check_size(width, height)
     short, long = sorted([width, height])
     if short < MIN_SIDE:
-        raise InputError(f"the image is {width} x {height}; a side must be at least {MIN_SIDE}")
+        raise NotAChartError(f"the image is {width} x {height}; a side must be at least {MIN_SIDE}")
     if long > MAX_ASPECT * short:
-        raise InputError(
+        raise NotAChartError(
             f"the image is {width} x {height}; a side may be at most {MAX_ASPECT} times the other"
         )
 

@@ -6,15 +6,16 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import IO, Any, TypeAlias
+from typing import IO, Any, NamedTuple, TypeAlias
 
 import numpy as np
-from natsort import natsorted
 from PIL import Image
 
 from simplot.errors import InputError
 from simplot.forking import lock_that_delays_forks
 from simplot.images import formats
+from simplot.images.folders import ALL_SUFFIXES, image_files
+from simplot.images.lettering import Word
 from simplot.images.pixels import from_array, to_rgb
 
 ImageInput: TypeAlias = (
@@ -35,6 +36,31 @@ class Page:
     decode: Callable[[], Image.Image]
     data: bytes | None = field(default=None, repr=False)  # the file, if it holds this page alone
     path: str | None = None  # absolute, if the file can be read again
+    # Of a picture that was cut from a document:
+    box: tuple[float, float, float, float] | None = None
+    caption: str | None = None
+    words: tuple[Word, ...] = field(default=(), repr=False)
+    is_a_guess: bool = False  # it must show that it is a chart, and is dropped if it is not
+
+    @property
+    def origin(self) -> dict[str, Any]:
+        """As a table's fields."""
+        return {
+            "source": self.source,
+            "page": self.number,
+            "box": self.box,
+            "caption": self.caption,
+        }
+
+    def as_png(self) -> bytes:
+        buffer = io.BytesIO()
+        self.load().save(buffer, "PNG", compress_level=1)
+        return buffer.getvalue()
+
+    def portable(self) -> "Page":
+        """One that can be pickled."""
+        data = self.data or self.as_png()
+        return replace(self, decode=partial(formats.open_image, data), data=data)
 
     def load(self) -> Image.Image:
         """The checked, upright RGB image."""
@@ -43,6 +69,12 @@ class Page:
                 return to_rgb(self.decode())
         except InputError as error:
             raise error.at(self.source, self.number) from error.__cause__
+
+
+class Document(NamedTuple):
+    source: str | None
+    kind: str  # "pdf" or "office"
+    data: bytes
 
 
 def is_single_input(value: object) -> bool:
@@ -58,10 +90,18 @@ def is_folder(image: object) -> bool:
 
 
 def pages(image: ImageInput) -> Iterator[Page | InputError]:
-    """Each page of an image, or of the images in a folder. A failure takes its page's place."""
+    """For callers that take no documents."""
+    for found in contents(image):
+        yield (
+            InputError(formats.NO_DOCUMENTS, found.source) if isinstance(found, Document) else found
+        )
+
+
+def contents(image: ImageInput) -> Iterator[Page | Document | InputError]:
+    """Each page of an image, or each document, also in a folder. A failure takes its place."""
     if isinstance(image, str | os.PathLike) and is_folder(image):
-        for found in image_files(Path(os.path.expanduser(image))):
-            yield from [found] if isinstance(found, InputError) else pages(found)
+        for found in image_files(Path(os.path.expanduser(image)), ALL_SUFFIXES):
+            yield from [found] if isinstance(found, InputError) else contents(found)
         return
     source, path = _name(image), None
     if isinstance(image, str | os.PathLike) and os.path.isfile(os.path.expanduser(image)):
@@ -75,48 +115,36 @@ def pages(image: ImageInput) -> Iterator[Page | InputError]:
 
 
 def only_page(image: ImageInput) -> Page:
+    found = page_or_document(image)
+    if isinstance(found, Document):
+        raise InputError(formats.NO_DOCUMENTS, found.source)
+    return found
+
+
+def page_or_document(image: ImageInput) -> Page | Document:
     if is_folder(image):
         raise InputError("this is a folder; use extract_many", str(image))
     if isinstance(image, list | tuple):
         raise InputError("expected one image; use extract_many for several")
-    found = pages(image)
-    page = next(found)
+    page = next(contents(image))
     if isinstance(page, InputError):
         raise page
-    if page.number is not None:
+    if isinstance(page, Page) and page.number is not None:
         raise InputError("the file has several pages; use extract_many", page.source)
     return page
 
 
-def image_files(folder: Path) -> Iterator[Path | InputError]:
-    """The images below a folder, in natural order, leaving out hidden files and folders."""
-    unreadable: list[OSError] = []
-    seen, count = set(), 0
-    for parent, folders, files in os.walk(folder, onerror=unreadable.append, followlinks=True):
-        seen.add(os.path.realpath(parent))  # a link may lead back up the tree
-        folders[:] = [
-            name
-            for name in natsorted(folders)
-            if not name.startswith(".") and os.path.realpath(Path(parent, name)) not in seen
-        ]
-        for name in natsorted(files):
-            if not name.startswith(".") and Path(name).suffix.lower() in formats.SUFFIXES:
-                count += 1
-                yield Path(parent, name)
-    for error in unreadable:
-        yield InputError(f"the folder cannot be read: {error.strerror}", str(error.filename))
-    if not count and not unreadable:
-        yield InputError(f"the folder holds no image ({formats.NAMES})", str(folder))
-
-
-def _pages(image: ImageInput, source: str | None) -> Iterator[Page | InputError]:
+def _pages(image: ImageInput, source: str | None) -> Iterator[Page | Document | InputError]:
     if isinstance(image, Image.Image):
         yield from _own_frames(image, source)
     elif isinstance(image, np.ndarray):
         copy = from_array(image)
         yield Page(source, None, lambda: copy)
     else:
-        data = _read(image)
+        data = read_bytes(image)
+        if kind := formats.document_kind(data):
+            yield Document(source, kind, data)
+            return
         opened = formats.open_image(data)
         indices = formats.page_indices(opened)
         if indices == [0]:
@@ -153,7 +181,7 @@ def _frame(
     return Page(source, number, lambda: frame)
 
 
-def _read(image: object) -> bytes:
+def read_bytes(image: object) -> bytes:
     if isinstance(image, str | os.PathLike):
         data = _read_path(image)
     elif isinstance(image, bytes | bytearray | memoryview):

@@ -1,7 +1,6 @@
 """A server in the place of the local pipeline. All of its calls share one event loop."""
 
 import asyncio
-import io
 import json
 import secrets
 import time
@@ -53,7 +52,7 @@ class RemotePipeline:
 
     def submit(self, page: Page, names: Names, suggest: Suggest | None) -> Future[Table]:
         """A file goes as it is. Anything else is decoded here, and sent without loss."""
-        return self._loop.start(self._extract(page.data or _as_png(page), page, names, suggest))
+        return self._loop.start(self._extract(page.data or page.as_png(), page, names, suggest))
 
     def close(self) -> None:
         self._loop.close()
@@ -86,8 +85,10 @@ class RemotePipeline:
     ) -> Table:
         server = await self._connected()
         limit, options = server.max_bytes, self._options | names.given()
+        if page.is_a_guess:
+            options |= {"words": page.words, "is_a_guess": True}
         if len(data) > limit and page.data:  # it may not be compressed
-            data = await asyncio.to_thread(_as_png, page)
+            data = await asyncio.to_thread(page.as_png)
         if len(data) > limit:
             raise InputError(f"the image is over the server's limit of {limit:,} bytes")
         # The LMM is called from here, so that its key and its address stay with the client.
@@ -147,9 +148,3 @@ class RemotePipeline:
             return await asyncio.wait_for(self._transport.call(options, data), limit)
         except TimeoutError:
             raise UnreachableError(f"{self._transport.url} gave no answer in {limit} s") from None
-
-
-def _as_png(page: Page) -> bytes:
-    buffer = io.BytesIO()
-    page.load().save(buffer, "PNG", compress_level=1)
-    return buffer.getvalue()

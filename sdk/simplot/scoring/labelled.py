@@ -12,7 +12,7 @@ from typing import NamedTuple
 from charset_normalizer import from_bytes
 
 from simplot.errors import InputError
-from simplot.images.sources import image_files
+from simplot.images.folders import image_files
 from simplot.parsing.header import is_header
 from simplot.parsing.numbers import decimal_mark, is_ambiguous, is_text, parse_number
 from simplot.parsing.problems import Problems

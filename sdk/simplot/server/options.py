@@ -23,6 +23,8 @@ class Options:
     rows: list[str] | None = None
     columns: list[str] | None = None
     suggested: dict[str, list[str]] | None = None  # rows and columns that the client's LMM found
+    words: list[list[object]] | None = None  # that the image's document holds
+    is_a_guess: bool = False
 
     @classmethod
     def parse(cls, text: bytes | None) -> "Options":
@@ -43,6 +45,8 @@ class Options:
         if not isinstance(self.ticket, str | None):
             raise UsageError("ticket must be text")
         check_timeout(self.timeout)
+        if not isinstance(self.is_a_guess, bool):
+            raise UsageError("is_a_guess must be true or false")
         if not isinstance(self.suggested, dict | None):
             raise UsageError("suggested must be an object with rows and columns")
 

@@ -3,10 +3,12 @@
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
+from typing import Any
 
 from simplot.errors import InputError, ServerBusyError
 from simplot.futures import deferred, settle
 from simplot.images import formats
+from simplot.images.lettering import words_from_json
 from simplot.images.samples import bar_chart
 from simplot.images.sources import pages
 from simplot.names import Names
@@ -49,6 +51,7 @@ class Service:
         """Never waits. What can be refused without decoding the image is refused here."""
         settings = options.applied_to(self._settings)
         size, names = len(data), options.names()
+        cut = {"words": words_from_json(options.words or []), "is_a_guess": options.is_a_guess}
         if size > self._limits.max_bytes:
             raise InputError(
                 f"the file is over the server's limit of {self._limits.max_bytes:,} bytes"
@@ -61,7 +64,7 @@ class Service:
             self.open_requests += 1
             self._bytes_held += size
         held = [data]  # a request that is dropped must not leave its image in the workers' queue
-        table, work = deferred(lambda: self._start(held.pop(), settings, *names))
+        table, work = deferred(lambda: self._start(held.pop(), cut, settings, *names))
         table.add_done_callback(lambda _: held.clear())
         self._workers.submit(work)
         table.add_done_callback(lambda _: self._release(size))
@@ -72,7 +75,7 @@ class Service:
         self._readers.close()
 
     def _start(
-        self, data: bytes, settings: Settings, names: Names, suggested: Names
+        self, data: bytes, cut: dict[str, Any], settings: Settings, names: Names, suggested: Names
     ) -> Future[Table]:
         if data:
             with formats.decoding():
@@ -83,6 +86,7 @@ class Service:
         (page,) = pages(data)
         if isinstance(page, InputError):
             raise page
+        page = replace(page, **cut)
         return self._readers.submit(page, names, lambda _: settle(Future(), suggested), settings)
 
     def _release(self, size: int) -> None:

@@ -1,0 +1,1 @@
+"""Finds the charts in PDFs and Office files."""

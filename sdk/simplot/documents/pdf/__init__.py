@@ -1,0 +1,1 @@
+"""Cuts the charts out of a PDF."""

@@ -1,0 +1,97 @@
+"""Renders a figure as a picture that reads well."""
+
+import io
+import math
+from statistics import median
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from simplot.documents.pdf.sheet import Sheet
+from simplot.documents.pdf.words import Placed, usual_turn
+from simplot.geometry.shapes import Box, Span
+from simplot.images.lettering import MOST_WORDS, Word
+
+Pixels = NDArray[np.uint8]
+
+_LETTER_HEIGHT = 13  # pixels
+_AREAS = 500_000, 4_000_000  # pixels; a drawing is measured more closely for being large
+_UNLETTERED_AREA = 1_000_000
+_LONGEST_SIDE = 6000
+_MARGIN = 12  # pixels
+_SKEWS = 0.15, 5  # degrees; less does no harm, and more is no fault of a scanner
+
+
+def clip(sheet: Sheet, box: Box, words: list[Placed]) -> tuple[bytes, tuple[Word, ...]]:
+    """A PNG file, and the words in its pixels."""
+    pictures = [
+        picture for picture in sheet.pictures if box.within(picture.box).area > box.area / 2
+    ]
+    scale = _scale(box, words, max((p.density for p in pictures), default=math.inf))
+    # Pixels are laid out from a place in the chart, so that it is the same wherever it stands.
+    anchor = (
+        words[0].origin if words else complex(*(pictures[0].box if pictures else box).edges[:2])
+    )
+    snapped = Box(
+        *(_snapped(s, a, scale) for s, a in zip(box, (anchor.real, anchor.imag), strict=True))
+    )
+    pixels = sheet.render(snapped, scale)
+    paper = np.median(np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]]), axis=0)
+    is_scanned = any(sheet.is_covered_by(picture.box) for picture in pictures)
+    turn = usual_turn(words) + (_skew(pixels) if is_scanned and not words else 0)
+    pixels, to_picture = _framed(pixels, paper.astype(np.uint8), turn)
+    corner = complex(*snapped.edges[:2])
+    ends = np.array([word.ends for word in words], complex).reshape(-1, 2)
+    ends = np.stack([((ends - corner) * scale).real, ((ends - corner) * scale).imag], axis=-1)
+    places = (ends @ to_picture[:, :2].T + to_picture[:, 2]).reshape(-1, 4).round(1).tolist()
+    file = io.BytesIO()
+    Image.fromarray(pixels).save(file, "PNG", compress_level=1)
+    placed = tuple(Word(word.string, *place) for word, place in zip(words, places, strict=True))
+    return file.getvalue(), placed if len(placed) <= MOST_WORDS else ()
+
+
+def _scale(box: Box, words: list[Placed], density: float) -> float:
+    """A picture is not enlarged, since its values would seem more exact than they are."""
+    heights = [word.height for word in words if word.height > 0]
+    if len(heights) > 2:
+        area = np.clip(box.area * (_LETTER_HEIGHT / median(heights)) ** 2, *_AREAS)
+        density = math.inf
+    else:
+        area = _AREAS[1] if density < math.inf else _UNLETTERED_AREA
+    scale = min(math.sqrt(area / box.area), _LONGEST_SIDE / max(box.x.length, box.y.length))
+    return min(2 ** (round(4 * math.log2(scale)) / 4), max(density, 1.0))
+
+
+def _snapped(span: Span, anchor: float, scale: float) -> Span:
+    first, last = math.floor((span.low - anchor) * scale), math.ceil((span.high - anchor) * scale)
+    return Span(anchor + first / scale, anchor + last / scale)
+
+
+def _skew(pixels: Pixels) -> float:
+    """Axes, grid lines and the sides of bars are level or upright."""
+    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    segments = cv2.createLineSegmentDetector().detect(grey)[0]
+    if segments is None:
+        return 0
+    steps = np.diff(segments.reshape(-1, 2, 2) @ [1, 1j]).ravel()
+    angles, lengths = (np.angle(steps, deg=True) + 45) % 90 - 45, abs(steps)
+    is_ruled = (lengths > min(grey.shape) / 12) & (abs(angles) < _SKEWS[1])
+    if is_ruled.sum() < 4:
+        return 0
+    skew = float(np.median(np.repeat(angles[is_ruled], lengths[is_ruled].astype(int))))
+    return skew if abs(skew) > _SKEWS[0] else 0
+
+
+def _framed(pixels: Pixels, paper: Pixels, turn: float) -> tuple[Pixels, NDArray[np.float64]]:
+    """Turned level, with an even margin around its ink. Also the affine map from the old pixels."""
+    ink = cv2.inRange(pixels, paper, paper) == 0
+    left, top, width, height = cv2.boundingRect(ink.view(np.uint8))
+    matrix = np.asarray(cv2.getRotationMatrix2D((0, 0), turn, 1), np.float64)
+    corners = np.array([(x, y) for x in (left, left + width) for y in (top, top + height)])
+    turned = (corners @ matrix[:, :2].T).round()
+    matrix[:, 2] = _MARGIN - turned.min(axis=0)
+    size = (np.ptp(turned, axis=0) + 2 * _MARGIN).astype(int).tolist()
+    framed = cv2.warpAffine(pixels, matrix, size, flags=cv2.INTER_CUBIC, borderValue=paper.tolist())
+    return np.asarray(framed, np.uint8), matrix

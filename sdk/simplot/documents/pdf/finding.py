@@ -1,0 +1,76 @@
+"""Goes through a PDF's pages, and spends little on those that can hold no chart."""
+
+import io
+from collections.abc import Iterator
+from contextlib import closing
+
+import numpy as np
+import pypdfium2
+from PIL import Image
+from pypdfium2 import raw
+
+from simplot.documents.captions import tidy
+from simplot.documents.found import Cutting
+from simplot.documents.pdf.clips import clip
+from simplot.documents.pdf.edges import box_around, sizes
+from simplot.documents.pdf.figures import figures_of
+from simplot.documents.pdf.layout import layout_of
+from simplot.documents.pdf.sheet import Sheet
+from simplot.documents.pdf.words import within, words_of
+from simplot.documents.photos import is_photo
+from simplot.errors import InputError
+from simplot.geometry.shapes import Box
+from simplot.images.formats import check_pages
+
+_SMALLEST_CHART = 40  # points a side
+_THICKEST_RULE = 2.5
+_BLEED = 1.5  # points around a figure, which the layout may have missed
+_CAUSES = {
+    raw.FPDF_ERR_PASSWORD: "the PDF is encrypted, and needs a password",
+    raw.FPDF_ERR_SECURITY: "the PDF is encrypted in a way that is not supported",
+}
+
+
+def pdf_pages(data: bytes, only: int | None) -> Iterator[list[Cutting] | InputError]:
+    try:
+        document = pypdfium2.PdfDocument(data)
+    except pypdfium2.PdfiumError as error:
+        raise InputError(_CAUSES.get(error.err_code, "the PDF is truncated or damaged")) from None
+    with closing(document):
+        check_pages(len(document))
+        for number in [only] if only else range(1, len(document) + 1):
+            try:
+                with closing(document[number - 1]) as page:
+                    found = list(_cuttings(Sheet(page), number))
+            except (pypdfium2.PdfiumError, ArithmeticError, ValueError):
+                yield InputError("the page is damaged", page=number)
+            else:
+                yield found
+
+
+def _cuttings(sheet: Sheet, number: int) -> Iterator[Cutting]:
+    def read(box: Box) -> str:
+        text = sheet.text.get_text_bounded(*sheet.own(box))
+        return tidy(text.replace("\x02", "-").replace("\ufffe", "-"))
+
+    figures = figures_of(layout_of(sheet), read) if _has_marks(sheet) else []
+    words = words_of(sheet) if figures else []
+    for box, caption in figures:
+        box = box.grown(_BLEED).within(sheet.box)
+        if min(span.length for span in box) < _SMALLEST_CHART:
+            continue
+        data, placed = clip(sheet, box, within(words, box))
+        if not is_photo(Image.open(io.BytesIO(data))):
+            left, top, right, bottom = (round(edge, 1) for edge in box.edges)
+            yield Cutting(
+                data, number, (left, top, right, bottom), caption and read(caption), placed
+            )
+
+
+def _has_marks(sheet: Sheet) -> bool:
+    """Most pages have only rules. A curve may be drawn in specks, at very many heights."""
+    thickness, length = np.sort(sizes(sheet.drawn), axis=0)
+    is_speck = length < 4 * _THICKEST_RULE
+    if not (thickness > _THICKEST_RULE).any() and len({*sheet.drawn[is_speck, 1].round()}) < 60:
+        return False
+    return min(span.length for span in box_around(sheet.drawn).within(sheet.box)) > _SMALLEST_CHART

@@ -1,0 +1,190 @@
+"""Runs the stages on Ray Data: CPU tasks find and measure charts, and actors run the model."""
+
+import logging
+import os
+import pickle
+from collections.abc import Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cache
+from itertools import islice
+from typing import Any
+
+import ray
+
+from simplot.checking.merging import needs_no_model
+from simplot.errors import ServerError, SimplotError
+from simplot.futures import settle
+from simplot.images.sources import Page
+from simplot.index.ledger import Ledger
+from simplot.index.listing import File
+from simplot.index.stages import Ending, Reading, Sighting, reading_of, sightings
+from simplot.lmm.endpoint import Endpoint
+from simplot.names import NO_NAMES
+from simplot.runtime import Runtime
+from simplot.settings import Settings
+from simplot.table import Table
+from simplot.workers import cores
+
+Batch = dict[str, Any]  # of one column, of pickles: Arrow has no type for these messages
+Unread = tuple[bytes, Page]
+
+_FILES_IN_A_ROUND = 100_000  # the driver holds their names
+_FILES_IN_A_TASK = 8
+_CORES_OF_A_MODEL = 4
+_MESSAGES_IN_A_BATCH = 256  # for a GPU or a server, which reads many charts at once
+
+
+def run(
+    files: Iterator[File],
+    ledger: Ledger,
+    settings: Settings,
+    endpoint: Endpoint | None,
+    seconds: float,
+    address: str,
+) -> None:
+    while due := list(islice(files, _FILES_IN_A_ROUND)):
+        with _connected(address):
+            claims = ray.remote(num_cpus=0, max_restarts=-1, max_task_retries=-1)(_Claims)
+            arguments = settings, seconds, claims.remote(ledger.store.digests())
+            tasks = min(len(due), max(len(due) // _FILES_IN_A_TASK, 64))
+            rows: Any = ray.data.from_items(list(map(pickle.dumps, due)), override_num_blocks=tasks)
+            rows = rows.map_batches(
+                _find_and_measure, fn_args=arguments, batch_size=None, num_cpus=1
+            )
+            if settings.reader != "geometry" or settings.url:
+                rows = _with_models(rows, settings, endpoint)
+            for batch in rows.iter_batches(batch_size=None, prefetch_batches=0):
+                for message in _unpacked(batch):
+                    _record(message, ledger)
+
+
+@contextmanager
+def _connected(address: str) -> Iterator[None]:
+    """A cluster that is started here reports no usage, and listens on loopback alone."""
+    if ray.is_initialized():  # the caller's own
+        yield
+        return
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    own: dict[str, Any] = {
+        "include_dashboard": False,
+        "num_cpus": max(cores(), 2),
+        "_node_ip_address": "127.0.0.1",
+    }
+    try:
+        ray.init(
+            address,
+            logging_level=logging.ERROR,
+            log_to_driver=False,
+            **(own if address == "local" else {}),
+        )
+    except (ConnectionError, ValueError) as error:
+        raise ServerError(f"Ray could not be reached at {address}: {error}") from error
+    ray.data.DataContext.get_current().enable_progress_bars = False
+    logging.getLogger("ray.data").setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        ray.shutdown()
+
+
+def _with_models(rows: Any, settings: Settings, endpoint: Endpoint | None) -> Any:
+    """An actor for each GPU. Without any, models take up to half of the cores."""
+    resources = ray.cluster_resources()
+    gpus = 0 if settings.url or settings.device == "cpu" else int(resources.get("GPU", 0))
+    half = max(int(resources.get("CPU", 2)) // 2, 1)
+    threads = 1 if settings.url else min(settings.threads or _CORES_OF_A_MODEL, half)
+    return rows.map_batches(
+        _Model,
+        fn_constructor_args=(
+            settings if settings.url else replace(settings, threads=threads),
+            endpoint,
+        ),
+        batch_size=_MESSAGES_IN_A_BATCH if gpus or settings.url else None,
+        compute=ray.data.ActorPoolStrategy(min_size=1, max_size=gpus or half // threads),
+        num_cpus=threads,
+        num_gpus=min(gpus, 1),
+    )
+
+
+class _Claims:
+    """Says which of identical charts is read. A task that is tried again gets the same answer."""
+
+    def __init__(self, known: set[bytes]) -> None:
+        self._owners: dict[bytes, tuple[str, int] | None] = dict.fromkeys(known)
+
+    def claim(self, digest: bytes, source: str, position: int) -> bool:
+        return self._owners.setdefault(digest, (source, position)) == (source, position)
+
+
+@cache
+def _measuring() -> Runtime:
+    return Runtime(Settings(reader="geometry", device="cpu", threads=1), None)
+
+
+def _find_and_measure(
+    batch: Batch, settings: Settings, seconds: float, claims: Any
+) -> Iterator[Batch]:
+    for file in _unpacked(batch):
+        try:
+            for step in sightings(_measuring().finder, file, seconds):
+                if isinstance(step, Ending):
+                    yield _packed([step])
+                    continue
+                sighting, chart = step
+                is_own = ray.get(claims.claim.remote(sighting.digest, *sighting[:2]))
+                yield _packed(
+                    [sighting, *([_measured(sighting.digest, chart, settings)] if is_own else [])]
+                )
+        except SimplotError as error:
+            yield _packed([error])
+
+
+def _measured(digest: bytes, chart: Page | Table, settings: Settings) -> Reading | Unread:
+    """What needs no model ends here, and so costs no GPU any time."""
+    if isinstance(chart, Table):
+        return reading_of(digest, settle(Future(), chart))
+    if settings.measures and not settings.url:
+        outcome = _measuring().submit(chart, NO_NAMES)
+        reading = reading_of(digest, outcome)
+        is_final = reading.chart is None or (
+            not outcome.exception() and needs_no_model(outcome.result())
+        )
+        if is_final or settings.reader == "geometry":
+            return reading
+    return digest, chart.portable()
+
+
+class _Model:
+    def __init__(self, settings: Settings, endpoint: Endpoint | None) -> None:
+        self._runtime = Runtime(settings, endpoint)
+
+    def __call__(self, batch: Batch) -> Batch:
+        messages = _unpacked(batch)
+        unread = [message for message in messages if type(message) is tuple]
+        others = [message for message in messages if type(message) is not tuple]
+        try:
+            tables = [self._runtime.submit_to_worker(page, NO_NAMES) for _, page in unread]
+            return _packed([*others, *map(reading_of, (digest for digest, _ in unread), tables)])
+        except SimplotError as error:
+            return _packed([*others, error])
+
+
+def _record(message: Sighting | Reading | Ending | SimplotError, ledger: Ledger) -> None:
+    if isinstance(message, SimplotError):
+        raise message
+    if isinstance(message, Sighting):
+        ledger.sighted(message)
+    elif isinstance(message, Reading):
+        ledger.read(message)
+    else:
+        ledger.ended(message)
+
+
+def _packed(messages: list[Any]) -> Batch:
+    return {"item": list(map(pickle.dumps, messages))}
+
+
+def _unpacked(batch: Batch) -> list[Any]:
+    return list(map(pickle.loads, batch["item"]))

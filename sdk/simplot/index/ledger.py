@@ -1,0 +1,78 @@
+"""Takes the results of the stages in any order, and commits each document once it is whole."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from simplot.errors import InputError
+from simplot.index.stages import Ending, Reading, Sighting
+from simplot.index.store import Store
+
+
+@dataclass
+class Summary:
+    """Of one run, so far."""
+
+    documents: int = 0  # that were new or changed, with those that failed
+    failed: int = 0  # wholly or in part, or that could not be listed
+    unchanged: int = 0
+    stale: int = 0  # of the unchanged: read by another reader, or with errors
+    removed: int = 0
+    charts: int = 0
+    read: int = 0  # the charts that were not copies of one known already
+
+
+Watcher = Callable[[Summary, list[InputError]], None]
+
+
+@dataclass
+class _Open:
+    sightings: dict[int, Sighting] = field(default_factory=dict)
+    unread: set[bytes] = field(default_factory=set)
+    ending: Ending | None = None
+
+
+class Ledger:
+    def __init__(self, store: Store, watcher: Watcher | None) -> None:
+        self.store, self.summary, self._watcher = store, Summary(), watcher
+        self._open: defaultdict[str, _Open] = defaultdict(_Open)
+        self._waiting: dict[bytes, set[str]] = {}  # the sources that need each reading
+
+    def sighted(self, sighting: Sighting) -> bool:
+        """Whether its chart is yet to be read, and is the first of its like."""
+        document, digest = self._open[sighting.source], sighting.digest
+        document.sightings[sighting.position] = sighting
+        is_first = digest not in self._waiting
+        if is_first and self.store.has(digest):
+            self._commit_if_whole(sighting.source)
+            return False
+        self._waiting.setdefault(digest, set()).add(sighting.source)
+        document.unread.add(digest)
+        return is_first
+
+    def read(self, reading: Reading) -> None:
+        self.summary.read += self.store.add_reading(reading) and reading.chart is not None
+        for source in sorted(self._waiting.pop(reading.digest, ())):
+            self._open[source].unread.discard(reading.digest)
+            self._commit_if_whole(source)
+        self.tell()
+
+    def ended(self, ending: Ending) -> None:
+        self._open[ending.source].ending = ending
+        self._commit_if_whole(ending.source)
+
+    def tell(self, *errors: InputError) -> None:
+        self.summary.failed += bool(errors)
+        if self._watcher:
+            self._watcher(self.summary, list(errors))
+
+    def _commit_if_whole(self, source: str) -> None:
+        document = self._open[source]
+        ending = document.ending
+        if ending is None or document.unread or len(document.sightings) < ending.sightings:
+            return
+        sightings = [document.sightings[position] for position in range(ending.sightings)]
+        self.summary.charts += self.store.add_document(ending, sightings)
+        self.summary.documents += 1
+        del self._open[source]
+        self.tell(*(InputError(cause, source, page) for page, cause in ending.errors))

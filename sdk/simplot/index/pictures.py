@@ -1,0 +1,22 @@
+"""Cuts a hit's chart from its file again, since the index keeps no pictures."""
+
+from contextlib import closing
+from dataclasses import replace
+
+from simplot.documents.finder import Finder
+from simplot.images.backdrops import Backdrop
+from simplot.images.sources import Page
+from simplot.index.hits import Hit
+from simplot.index.listing import File
+from simplot.index.stages import Ending, sightings
+from simplot.settings import TIME_LIMIT
+
+
+def with_picture(hit: Hit, finder: Finder) -> Hit:
+    """As it was, if the chart is no longer there or has no picture."""
+    file = File(str(hit.source), str(hit.source), "")
+    with closing(sightings(finder, file, TIME_LIMIT, hit.page)) as steps:
+        for sighting, chart in (step for step in steps if not isinstance(step, Ending)):
+            if sighting.digest.hex() == hit.digest and isinstance(chart, Page):
+                return replace(hit, backdrop=Backdrop.of(chart))
+    return hit

@@ -1,0 +1,68 @@
+"""Reads an index, also while it is being written."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import replace
+from typing import Any
+
+from simplot.index.database import connect, failing_as, index_path
+from simplot.index.hits import Failure, Hit
+from simplot.index.words import expression
+from simplot.settings import check_integer
+
+_FIELDS = "chart, source, page, box, caption, description, readings.reader, digest"
+_ALL = f"""
+    SELECT {_FIELDS} FROM documents
+    CROSS JOIN charts ON document = documents.id CROSS JOIN readings ON reading = readings.id
+    ORDER BY source, position LIMIT ?
+"""
+# A title or a caption counts for more than a label, and that for more than the file's name.
+_MATCHING = f"""
+    SELECT {_FIELDS} FROM (
+        SELECT rowid, bm25(words, 4, 1, 0.5) AS score FROM words WHERE words MATCH ?
+        ORDER BY score, rowid LIMIT ?
+    ) AS found
+    CROSS JOIN charts ON charts.id = found.rowid
+    CROSS JOIN documents ON document = documents.id CROSS JOIN readings ON reading = readings.id
+"""
+
+
+class Index:
+    """Any thread may use it. Each search sees the index as it stood when the search began."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = index_path(path)
+        connect(self.path).close()
+
+    def search(self, query: str | None = None, limit: int | None = None) -> Iterator[Hit]:
+        """The best first. Without a query, all of the charts, by source and place."""
+        check_integer(limit, "limit", 1, 2**62)
+        if query is None:
+            return map(_hit, self._rows(_ALL, limit or -1))
+        return map(_hit, self._rows(_MATCHING, expression(query), limit or -1))
+
+    def count(self, query: str | None = None) -> int:
+        if query is None:
+            ((count,),) = self._rows("SELECT count(*) FROM charts")
+        else:
+            ((count,),) = self._rows("SELECT count(*) FROM words(?)", expression(query))
+        return int(count)
+
+    def failures(self) -> Iterator[Failure]:
+        """The documents and pages that could not be read."""
+        failed = "SELECT source, errors FROM documents WHERE errors NOTNULL ORDER BY source"
+        for source, errors in self._rows(failed):
+            yield from (Failure(source, page, cause) for page, cause in json.loads(errors))
+
+    def _rows(self, statement: str, *values: object) -> Iterator[Any]:
+        with closing(connect(self.path)) as connection, failing_as(self.path):
+            yield from connection.execute(statement, values)
+
+
+def _hit(row: tuple[Any, ...]) -> Hit:
+    chart, source, page, box, caption, description, reader, digest = row
+    place = {"source": source, "page": page, "box": box and tuple(json.loads(box))}
+    added = {"description": description, "reader": reader, "digest": digest.hex()}
+    return replace(Hit.from_json(chart), caption=caption, **place, **added)

@@ -1,0 +1,117 @@
+"""The work on one file, in steps that a thread or a Ray task can do. Neither touches the index."""
+
+import hashlib
+import os
+from collections.abc import Generator, Iterator
+from concurrent.futures import Future
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from simplot import __version__
+from simplot.describing.description import start_describing
+from simplot.documents.finder import Finder, Found
+from simplot.documents.found import Edges
+from simplot.errors import (
+    ExtractionError,
+    InputError,
+    MissingDependencyError,
+    NotAChartError,
+    NotInstalledError,
+)
+from simplot.images.sources import Document, Page, contents
+from simplot.index.listing import File, read
+from simplot.settings import OF_A_REQUEST, Settings
+from simplot.table import Table
+
+_NOWHERE: dict[str, Any] = dict.fromkeys(["source", "page", "box", "caption"])
+
+
+class Sighting(NamedTuple):
+    """A chart, or a picture that may be one, in its place in a file."""
+
+    source: str
+    position: int
+    digest: bytes
+    page: int | None
+    box: Edges | None
+    caption: str | None
+
+
+class Ending(NamedTuple):
+    """Comes once for each file."""
+
+    source: str
+    stamp: str | None  # none if the file could not be opened
+    sightings: int
+    errors: list[tuple[int | None, str]]  # the page, and the cause
+
+
+class Reading(NamedTuple):
+    digest: bytes
+    chart: str | None  # a table's JSON; none if the picture is not a chart
+    description: str | None
+
+
+Chart = Page | Table
+Step = tuple[Sighting, Chart] | Ending
+
+
+def reader_of(settings: Settings) -> str:
+    """The version, and the options that change what is read."""
+    chosen = settings.chosen(*OF_A_REQUEST, "model", "precision", "url")
+    if "model" in chosen:
+        chosen["model"] = os.fspath(chosen["model"])
+    return " ".join([f"simplot {__version__}", *(f"{k}={v}" for k, v in chosen.items())])
+
+
+def sightings(
+    finder: Finder, file: File, seconds: float, only: int | None = None
+) -> Generator[Step, None, None]:
+    try:
+        data = read(file)
+    except InputError as error:
+        yield Ending(file.source, None, 0, [(None, error.reason)])
+        return
+    count, errors = 0, []
+    for found in _charts(finder, data, seconds, only):
+        try:
+            if isinstance(found, InputError):
+                raise found
+            digest = _digest(found)
+        except NotInstalledError as error:
+            raise MissingDependencyError(error.reason) from None
+        except NotAChartError:
+            continue
+        except InputError as error:
+            errors.append((error.page, error.reason))
+        else:
+            page = found.number if isinstance(found, Page) else found.page
+            yield Sighting(file.source, count, digest, page, found.box, found.caption), found
+            count += 1
+    yield Ending(file.source, file.stamp, count, errors)
+
+
+def reading_of(digest: bytes, outcome: Future[Table]) -> Reading:
+    """A chart that gave no table can still be found by its caption. Other errors end the run."""
+    try:
+        table = outcome.result()
+    except NotAChartError:
+        return Reading(digest, None, None)
+    except (ExtractionError, InputError) as error:
+        table = Table(["Label"], [], warnings=[f"No table was read: {error.reason}."])
+    description = start_describing(table, None, None, None).result() if table.rows else None
+    return Reading(digest, replace(table, timings={}, **_NOWHERE).to_json(), description)
+
+
+def _charts(finder: Finder, data: bytes, seconds: float, only: int | None) -> Iterator[Found]:
+    for found in contents(data):
+        yield from finder.charts(found, seconds, only) if isinstance(found, Document) else [found]
+
+
+def _digest(chart: Chart) -> bytes:
+    if isinstance(chart, Table):
+        return hashlib.sha256(replace(chart, **_NOWHERE).to_json().encode()).digest()[:16]
+    image = chart.load()
+    digest = hashlib.sha256(repr((image.size, chart.is_a_guess)).encode())
+    digest.update(image.tobytes())
+    return digest.digest()[:16]

@@ -1,0 +1,59 @@
+"""Brings an index up to date with some folders."""
+
+import os
+from collections.abc import Iterable, Iterator
+from importlib.util import find_spec
+
+from simplot.errors import InputError, MissingDependencyError, missing_extra
+from simplot.index import threads
+from simplot.index.database import index_path
+from simplot.index.ledger import Ledger, Summary, Watcher
+from simplot.index.listing import File, files_at, root_of, source_of
+from simplot.index.stages import reader_of
+from simplot.index.store import opened
+from simplot.runtime import Runtime
+from simplot.settings import Place
+
+
+def update(
+    runtime: Runtime,
+    paths: Place | Iterable[Place],
+    index: Place,
+    prune: bool,
+    refresh: bool,
+    seconds: float,
+    ray: str | None,
+    watcher: Watcher | None,
+) -> Summary:
+    if ray and not find_spec("ray"):
+        raise MissingDependencyError(missing_extra("running on Ray", "ray"))
+    roots = list(map(root_of, [paths] if isinstance(paths, str | os.PathLike) else paths))
+    with opened(index_path(index), reader_of(runtime.settings)) as store:
+        ledger, unlisted = Ledger(store, watcher), list[str]()
+        files = _due(roots, ledger, refresh, unlisted)
+        if ray:
+            from simplot.index import cluster
+
+            cluster.run(files, ledger, runtime.settings, runtime.endpoint, seconds, ray)
+        else:
+            threads.run(files, ledger, runtime, seconds)
+        if prune:
+            ledger.summary.removed = sum(store.prune(source_of(root), unlisted) for root in roots)
+        if ledger.summary.documents or ledger.summary.removed or prune:
+            store.drop_unused_readings()
+        return ledger.summary
+
+
+def _due(roots: list[str], ledger: Ledger, refresh: bool, unlisted: list[str]) -> Iterator[File]:
+    for file in (file for root in roots for file in files_at(root)):
+        if isinstance(file, InputError):
+            unlisted.append(source_of(str(file.source)))
+            ledger.tell(file)
+        elif ledger.store.is_listed_first(file):
+            is_unchanged, is_fresh = ledger.store.is_current(file)
+            if not is_unchanged or (refresh and not is_fresh):
+                yield file
+            else:
+                ledger.summary.unchanged += 1
+                ledger.summary.stale += not is_fresh
+                ledger.tell()

@@ -1,0 +1,411 @@
+"""Making, updating and searching an index."""
+
+import json
+import os
+import random
+import resource
+import shutil
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import psutil
+import pytest
+from click.testing import CliRunner
+from hypothesis import given
+from hypothesis import strategies as st
+from moto.server import ThreadedMotoServer
+from pyarrow import parquet
+
+import documents
+from documents import FRUIT, one_chart, pdf, photo, prose, workbook
+from servers import wait_until
+from simplot import ChartIndexError, ModelError, Simplot, Table, UsageError
+from simplot.cli.main import main
+from simplot.index import Index
+from simplot.index.ledger import Summary
+from simplot.index.listing import source_of
+from simplot.readers import Readers
+
+
+@pytest.fixture(scope="module")
+def reader():
+    with Simplot(reader="geometry") as client:
+        yield client
+
+
+@pytest.fixture(scope="module")
+def made(tmp_path_factory, example_chart):
+    folder = tmp_path_factory.mktemp("pile")
+    (folder / "sub").mkdir()
+    report = pdf(lambda page: prose(page, 0.9, 30), one_chart(caption="Figure 1. The Café harvest"))
+    (folder / "report.pdf").write_bytes(report)
+    (folder / "sub" / "copy.pdf").write_bytes(report)
+    (folder / "book.xlsx").write_bytes(workbook({"東京都": 1, "R&D-led": 2}, "Offices opened"))
+    (folder / "locked.pdf").write_bytes(documents.encrypted())
+    shutil.copy(example_chart, folder / "bicycles.png")
+    photo().save(folder / "holiday.jpg")
+    photo().resize((16, 16)).save(folder / "icon.png")
+    return folder
+
+
+@pytest.fixture
+def pile(made, tmp_path):
+    return shutil.copytree(made, tmp_path / "pile")
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "charts.db"
+
+
+@pytest.fixture(scope="module")
+def index(reader, made, tmp_path_factory):
+    reader.index(made, path := tmp_path_factory.mktemp("index"))
+    return Index(path)
+
+
+@pytest.fixture
+def readings(monkeypatch):
+    pages, submit = [], Readers.submit
+    monkeypatch.setattr(Readers, "submit", lambda *a: pages.append(a[1]) or submit(*a))
+    return pages
+
+
+def names(hits):
+    return [Path(hit.source).name for hit in hits]
+
+
+def run(*arguments):
+    return CliRunner().invoke(main, list(map(str, arguments)))
+
+
+def test_a_record_says_what_was_read_and_where(index, made, reader):
+    (hit, _) = index.search("harvest")
+    table = reader.extract(hit.source)
+    assert Table.from_json(hit.to_json()) == table
+    assert (hit.page, dict(hit.rows), hit.description) == (2, FRUIT, reader.describe(table))
+    assert hit.reader == "simplot 0.1.0 reader=geometry"
+    assert list(index.failures()) == [
+        (str(made / "locked.pdf"), None, "the PDF is encrypted, and needs a password")
+    ]
+
+
+def test_identical_charts_are_read_once_and_a_rerun_reads_none(reader, pile, path, readings):
+    assert reader.index([pile, pile / "sub"], path) == Summary(7, 1, charts=4, read=3)
+    assert len(readings) == 3  # with the photo
+    assert reader.index(pile, path) == Summary(unchanged=7, stale=1)
+    (pile / "report.pdf").rename(pile / "moved.pdf")
+    assert reader.index(pile, path) == Summary(1, unchanged=6, stale=1, charts=1)
+    assert len(readings) == 3
+
+
+def test_a_changed_file_is_replaced_and_a_deleted_one_is_dropped_on_request(reader, pile, path):
+    reader.index(pile, path)
+    (pile / "book.xlsx").write_bytes(workbook(title="Stores closed"))
+    (pile / "bicycles.png").unlink()
+    reader.index(pile, path)
+    index = Index(path)
+    assert [index.count(word) for word in ("offices", "closed", "bicycles")] == [0, 1, 1]
+    assert reader.index(pile / "sub", path, prune=True).removed == 0
+    assert reader.index(pile, path, prune=True).removed == 1
+    assert names(index.search()) == ["book.xlsx", "report.pdf", "copy.pdf"]
+    with closing(sqlite3.connect(path)) as database:
+        assert "Bicycles" not in str(database.execute("SELECT * FROM readings").fetchall())
+
+
+def test_what_cannot_be_reached_is_not_dropped(reader, pile, path, monkeypatch):
+    reader.index(pile, path)
+    before = list(Index(path).search())
+    away = pile.rename(pile.with_name("unmounted"))
+    assert reader.index(pile, path, prune=True) == Summary(failed=1)
+    away.rename(pile)
+    os.utime(pile / "report.pdf")
+    with monkeypatch.context() as patch:
+        patch.setattr("simplot.images.sources._read_stream", lambda _: open(pile))  # noqa: SIM115
+        assert reader.index(pile, path, prune=True).failed == 1
+    assert list(Index(path).search()) == before
+    assert reader.index(pile, path).documents == 1
+
+
+def test_another_reader_reads_again_only_on_request(reader, client, pile, path):
+    reader.index(pile / "report.pdf", path)
+    assert client.index(pile / "report.pdf", path) == Summary(unchanged=1, stale=1)
+    assert client.index(pile / "report.pdf", path, refresh=True) == Summary(1, charts=1, read=1)
+    (hit,) = Index(path).search()
+    assert (hit.raw is not None, "reader=model" in hit.reader) == (True, True)
+
+
+def test_an_endless_document_is_recorded_and_the_run_goes_on(reader, tmp_path, path):
+    (tmp_path / "a.pdf").write_bytes(documents.endless())
+    (tmp_path / "b.pdf").write_bytes(pdf(one_chart()))
+    os.mkfifo(tmp_path / "pipe.pdf")
+    assert reader.index(tmp_path, path, timeout=3) == Summary(2, 2, charts=1, read=1)
+    assert [failure.cause[:37] for failure in Index(path).failures()] == [
+        "the document took over the limit of 3"
+    ]
+
+
+def test_a_missing_model_ends_the_run_and_blames_no_document(pile, path):
+    with (
+        Simplot("no/such-model", offline=True, reader="model") as client,
+        pytest.raises(ModelError),
+    ):
+        client.index(pile / "bicycles.png", path)
+    assert not list(Index(path).failures())
+
+
+def test_a_name_that_is_not_utf8_is_indexed(reader, tmp_path, path):
+    Path(os.fsdecode(bytes(tmp_path) + b"/caf\xe9.xlsx")).write_bytes(workbook())
+    reader.index(tmp_path, path)
+    assert names(Index(path).search()) == ["caf\\xe9.xlsx"]
+
+
+@pytest.mark.parametrize(
+    ("query", "found"),
+    [
+        ("CAFE harvests", {"report.pdf", "copy.pdf"}),
+        ("cafe\u0301 copy", {"copy.pdf"}),
+        ("“bicycles sold”", {"bicycles.png"}),
+        ('"sold bicycles"', set()),
+        ("\ufeffbicy*\u00a02021\r\n", {"bicycles.png"}),
+        ("東京", {"book.xlsx"}),
+        ("r&d-led", {"book.xlsx"}),
+        ("plums OR offices", set()),
+        ("heading:offices", set()),
+    ],
+)
+def test_a_query_is_words(index, query, found):
+    assert set(names(index.search(query))) == found
+
+
+@given(st.text() | st.text('"*^:(){}-+ aNEAR\0'))
+def test_no_query_is_taken_as_syntax(index, query):
+    try:
+        assert len(list(index.search(query))) == index.count(query)
+    except UsageError as error:
+        assert "no words" in str(error)  # noqa: PT017
+
+
+def test_a_title_counts_for_more_than_a_label(reader, tmp_path, path):
+    for name, title, label in (
+        ("a", "Fruit", "Kiwis"),
+        ("b", "Kiwis", "Fruit"),
+        *(("cde"[n], "X", "Y") for n in range(3)),
+    ):
+        (tmp_path / f"{name}.xlsx").write_bytes(workbook({label: 1}, title))
+    reader.index(tmp_path, path)
+    assert names(Index(path).search("kiwi")) == ["b.xlsx", "a.xlsx"]
+
+
+def test_the_commands_report_and_export(pile, path, tmp_path):
+    result = run("index", pile, "-o", path, "--reader", "geometry")
+    assert (result.exit_code, result.stdout) == (1, "")
+    assert "locked.pdf: the PDF is encrypted" in result.stderr
+    assert "4 charts in 7 new or changed files" in result.stderr
+    assert "Figure 1. The Café harvest" in run("search", path, "café", "harvest").stdout
+    hits = list(
+        map(json.loads, run("search", path, "--all", "--format", "json").stdout.splitlines())
+    )
+    assert run("search", path, "--all", "-o", tmp_path / "all.parquet").exit_code == 0
+    rows = parquet.read_table(tmp_path / "all.parquet").to_pylist()
+    assert [(r["source"], r["box"], r["description"]) for r in rows] == [
+        (hit["source"], hit["box"], hit["description"]) for hit in hits
+    ]
+    assert [[a, *b] for a, b in zip(rows[0]["labels"], rows[0]["values"], strict=True)] == hits[0][
+        "rows"
+    ]
+    assert "needs a password" in run("search", path, "--failed").stdout
+    for arguments in [], ["--all", "-o", path, "--format", "json"], ["?"]:
+        assert run("search", path, *arguments).exit_code == 2
+
+
+def test_a_file_that_is_no_index_is_left_alone(reader, pile, tmp_path):
+    with closing(sqlite3.connect(other := tmp_path / "other.db")) as database:
+        database.execute("CREATE TABLE mine (x)")
+    for path in other, pile / "report.pdf":
+        before = path.read_bytes()
+        with pytest.raises(ChartIndexError, match="not a Simplot index"):
+            reader.index(pile, path)
+        assert path.read_bytes() == before
+    with pytest.raises(ChartIndexError, match="no such index"):
+        Index(tmp_path / "absent.db")
+
+
+def test_the_first_format_opens_and_a_later_one_is_refused(reader, path, tmp_path):
+    shutil.copy(Path(__file__).with_name("index_format_1.sqlite"), path)
+    (tmp_path / "new.xlsx").write_bytes(workbook({"Figs": 3}, "New"))
+    reader.index(tmp_path / "new.xlsx", path)
+    (hit,) = Index(path).search("harvest")
+    assert (dict(hit.rows), hit.page, hit.caption) == (FRUIT, 1, "Figure 1. The harvest")
+    with closing(sqlite3.connect(path)) as database:
+        database.execute("PRAGMA user_version = 2")
+    with pytest.raises(ChartIndexError, match="newer Simplot"):
+        Index(path)
+
+
+def test_a_run_can_be_searched_but_not_joined(reader, pile, path):
+    counts = []
+
+    def watch(summary, _):
+        counts.append((Index(path).count(), summary.charts))
+        with pytest.raises(ChartIndexError, match="another run"):
+            reader.index(pile, path)
+
+    reader.index(pile, path, watcher=watch)
+    assert counts[-1] == (4, 4)
+    assert all(found == committed for found, committed in counts)
+
+
+def test_s3_gives_the_same_records(reader, index, made, path, monkeypatch):
+    import fsspec
+
+    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    options = {
+        "key": "k",
+        "secret": "s",
+        "endpoint_url": f"http://127.0.0.1:{server.get_host_and_port()[1]}",
+    }
+    monkeypatch.setitem(fsspec.config.conf, "s3", options)
+    try:
+        bucket = fsspec.filesystem("s3")
+        bucket.mkdir("reports")
+        bucket.put(f"{made}/", "reports/2025", recursive=True)
+        reader.index("s3://reports/2025", path)
+        assert list(Index(path).search()) == [
+            replace(hit, source=hit.source.replace(str(made), "s3://reports/2025"))
+            for hit in index.search()
+        ]
+        bucket.rm("reports/2025/sub/copy.pdf")
+        bucket.pipe("reports/2025/book.xlsx", workbook())
+        summary = reader.index(["s3://reports/2025/", "s3://absent"], path, prune=True)
+        assert (summary.documents, summary.removed, summary.failed) == (1, 1, 1)
+    finally:
+        server.stop()
+
+
+@pytest.mark.parametrize(
+    ("address", "source"),
+    [
+        ("ftp://ann:p@ss@host/a.pdf", "ftp://host/a.pdf"),
+        ("https://host/a.pdf?X-Amz-Signature=1", "https://host/a.pdf"),
+        ("https://host/get?id=7", "https://host/get?id=7"),
+        ("abfs://box@account.net/a.pdf", "abfs://box@account.net/a.pdf"),
+    ],
+)
+def test_no_secret_is_recorded(address, source):
+    assert source_of(address) == source
+
+
+@pytest.fixture(scope="module")
+def heap(tmp_path_factory, reader):
+    """Many files, with copies among them, and their index from an unbroken run."""
+    folder = tmp_path_factory.mktemp("heap")
+    charts = [one_chart(FRUIT | {"Pears": 10 + n}) for n in range(9)]
+    for n in range(4):
+        (folder / f"{n}0.pdf").write_bytes(pdf(*charts[2 * n : 2 * n + 3]))
+    for n in range(60):
+        (folder / f"{n}.xlsx").write_bytes(workbook({"Figs": n % 50 + 1}))
+    (folder / "17.pdf").write_bytes(documents.encrypted())
+    reader.index(folder, path := folder.with_name("heap.db"))
+    return folder, contents(path)
+
+
+def contents(path):
+    return list(Index(path).search()), list(Index(path).failures()), Index(path).count("figs")
+
+
+def start(folder, path, *options, **process):
+    command = [sys.executable, "-m", "simplot", "index", folder, "-o", path, *options]
+    return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **process)
+
+
+def committed(path):
+    """Read as another program would."""
+    if not path.exists():
+        return set()
+    with closing(sqlite3.connect(path, 30)) as database:
+        if not database.execute("PRAGMA user_version").fetchone()[0]:
+            return set()
+        readings = "SELECT id, digest FROM readings UNION SELECT id, source FROM documents"
+        return set(database.execute(readings))
+
+
+def test_a_run_that_is_killed_at_random_resumes_to_the_same_index(heap, path, reader):
+    (folder, expected), chance, kept = heap, random.Random(0), set()
+    for _ in range(6):
+        goal = len(kept) + chance.randrange(0, 20)
+        with start(folder, path, "--reader", "geometry") as process:
+            wait_until(lambda: len(committed(path)) >= goal or process.poll() is not None)  # noqa: B023
+            time.sleep(chance.uniform(0, 0.05))
+            children = psutil.Process(process.pid).children() if process.poll() is None else []
+            process.kill()
+        wait_until(lambda: not any(map(is_running, children)), 20)  # noqa: B023
+        assert kept <= committed(path)
+        kept = committed(path)
+    summary = reader.index(folder, path)
+    assert contents(path) == expected
+    assert kept <= committed(path)
+    assert summary.documents + summary.read == len(committed(path)) - len(kept)
+
+
+def is_running(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def test_ctrl_c_stops_a_run_at_once(heap, path):
+    with start(heap[0], path, "--reader", "geometry") as process:
+        wait_until(lambda: committed(path))
+        process.send_signal(signal.SIGINT)
+        assert (process.stderr.read().strip(), process.wait()) == ("Aborted!", 1)
+
+
+def test_a_disk_that_fills_loses_nothing(heap, path, reader):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (600_000, 600_000))
+
+    with start(heap[0], path, "--reader", "geometry", preexec_fn=limit) as process:
+        assert "run again" in process.stderr.read()
+    kept = committed(path)
+    assert kept
+    reader.index(heap[0], path)
+    assert contents(path) == heap[1]
+    assert kept <= committed(path)
+
+
+def test_ray_gives_the_same_index_though_a_worker_is_killed(heap, path):
+    def workers():
+        return [
+            p for p in family.children(True) if is_running(p) and "_find" in " ".join(p.cmdline())
+        ]
+
+    with start(heap[0], path, "--reader", "geometry", "--ray") as process:
+        family = psutil.Process(process.pid)
+        wait_until(lambda: committed(path) and (found := workers()) and not found[0].kill(), 300)
+        assert "72 charts" in process.stderr.read()
+    assert contents(path) == heap[1]
+
+
+def test_ray_feeds_model_actors_and_outlives_one(heap, tiny, path, tmp_path):
+    options = ["--model", tiny["model"], "--cache-dir", tiny["cache_dir"], "--reader", "model"]
+    run("index", heap[0], "-o", tmp_path / "local.db", *options)
+
+    def actors():
+        return [
+            p for p in family.children(True) if is_running(p) and "_Model" in " ".join(p.cmdline())
+        ]
+
+    with start(heap[0], path, *options, "--ray") as process:
+        family = psutil.Process(process.pid)
+        wait_until(lambda: committed(path) and (found := actors()) and not found[0].kill(), 300)
+        assert "72 charts" in process.stderr.read()
+    assert contents(path) == contents(tmp_path / "local.db")

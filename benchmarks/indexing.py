@@ -76,8 +76,8 @@ def pages(folder: Path, work: Path, arguments: argparse.Namespace) -> Table:
 
 def images(folder: Path, work: Path, arguments: argparse.Namespace) -> Table:
     """Each way is timed twice, in turn, on one loaded client."""
-    files = sorted(folder.glob("*.png"))
-    files, rows = files[:: len(files) // arguments.images][: arguments.images], []
+    files = sorted(folder.rglob("*.png"))
+    files, rows = files[:: len(files) // arguments.images or 1][: arguments.images], []
     for reader in arguments.readers:
         with Simplot(reader=reader).load() as client:
             list(client.extract_many(files[:2], on_error="return"))

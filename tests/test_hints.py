@@ -176,7 +176,8 @@ def test_a_lone_series_takes_a_name_unless_the_chart_gives_it_another(own, name,
         ("Q2 2020", "Q2 2019", ["Q2 2020"], False),
         ("Jan 2020", "Jun 2020", ["Jan 2020"], False),
         ("South Sudan", "Sudan", ["South", "Sudan"], True),
-        ("South Sudan", "Sudan", ["Sudan"], False),
+        ("South Sudan", "Sudan", ["Sudan", "South Africa"], False),
+        ("Not satisfied", "Satisfied", ["Satisfied", "Refusals not shown"], False),
         ("Sudan", "South Sudan", ["South Sudan"], False),
         ("Austria", "Australia", ["Australia"], False),
         ("5 to 10", "10 to 5", ["10 to 5"], False),
@@ -211,7 +212,9 @@ def test_a_series_whose_name_was_read_as_two_keeps_its_values():
     assert fitted(table, names, evidence).rows == [["2020", 2, 1]]
 
 
-@pytest.mark.parametrize(("texts", "value"), [(["Girls"], 1), (["Pupils"], None)])
+@pytest.mark.parametrize(
+    ("texts", "value"), [(["Girls"], 1), (["Girls", "Pupils"], None), ([], None)]
+)
 def test_the_last_series_takes_the_last_name_if_that_is_printed(texts, value):
     table = Table(["", "Pupils", "Boys"], [["2020", 1, 2]])
     mended = fitted(table, Names(columns=("Boys", "Girls")), Evidence(texts=tuple(texts)))

@@ -28,6 +28,7 @@ from servers import wait_until
 from simplot import ChartIndexError, ModelError, Simplot, Table, UsageError
 from simplot.cli.main import main
 from simplot.index import Index
+from simplot.index.database import connect
 from simplot.index.ledger import Summary
 from simplot.index.listing import source_of
 from simplot.readers import Readers
@@ -124,6 +125,8 @@ def test_what_cannot_be_reached_is_not_dropped(reader, pile, path, monkeypatch):
     before = list(Index(path).search())
     away = pile.rename(pile.with_name("unmounted"))
     assert reader.index(pile, path, prune=True) == Summary(failed=1)
+    pile.mkdir()
+    assert reader.index(pile, path, prune=True) == Summary(failed=1)
     away.rename(pile)
     os.utime(pile / "report.pdf")
     with monkeypatch.context() as patch:
@@ -158,6 +161,37 @@ def test_a_missing_model_ends_the_run_and_blames_no_document(pile, path):
     ):
         client.index(pile / "bicycles.png", path)
     assert not list(Index(path).failures())
+
+
+def test_a_fault_of_the_model_is_reported_and_tried_again(client, pile, path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("simplot.backends.onnx_cpu.OnnxCpuBackend.encode", lambda *_: 1 / 0)
+        assert client.index(pile / "report.pdf", path) == Summary(1, 1)
+    assert "the model failed" in next(Index(path).failures()).cause
+    assert client.index(pile / "report.pdf", path) == Summary(1, charts=1, read=1)
+    assert not list(Index(path).failures())
+
+
+def test_a_file_that_was_emptied_loses_its_charts(reader, pile, path):
+    reader.index(book := pile / "book.xlsx", path)
+    hits = Index(path).search()
+    next(hits)  # a search that is still open holds nothing up
+    book.write_bytes(b"")
+    assert [reader.index(book, path).failed for _ in range(2)] == [1, 0]
+    assert Index(path).count() == 0
+
+
+def test_a_database_that_cannot_grow_says_that_the_disk_is_full(reader, heap, path, monkeypatch):
+    def small(*arguments, **options):
+        (connection := connect(*arguments, **options)).execute("PRAGMA max_page_count = 20")
+        return connection
+
+    with monkeypatch.context() as patch:
+        patch.setattr("simplot.index.store.connect", small)
+        with pytest.raises(ChartIndexError, match="the disk is full"):
+            reader.index(heap[0], path)
+    assert reader.index(heap[0], path).unchanged > 0
+    assert contents(path) == heap[1]
 
 
 def test_a_name_that_is_not_utf8_is_indexed(reader, tmp_path, path):
@@ -295,6 +329,11 @@ def test_s3_gives_the_same_records(reader, index, made, path, monkeypatch):
     [
         ("ftp://ann:p@ss@host/a.pdf", "ftp://host/a.pdf"),
         ("https://host/a.pdf?X-Amz-Signature=1", "https://host/a.pdf"),
+        ("ftp://ann:p/w@host:21/a.pdf", "ftp://host:21/a.pdf"),
+        (
+            "https://token@host:8/a@b/c.pdf?author=ann&token=x",
+            "https://host:8/a@b/c.pdf?author=ann",
+        ),
         ("https://host/get?id=7", "https://host/get?id=7"),
         ("abfs://box@account.net/a.pdf", "abfs://box@account.net/a.pdf"),
     ],
@@ -339,6 +378,7 @@ def committed(path):
 
 def test_a_run_that_is_killed_at_random_resumes_to_the_same_index(heap, path, reader):
     (folder, expected), chance, kept = heap, random.Random(0), set()
+    statuses = []
     for _ in range(6):
         goal = len(kept) + chance.randrange(0, 20)
         with start(folder, path, "--reader", "geometry") as process:
@@ -346,10 +386,12 @@ def test_a_run_that_is_killed_at_random_resumes_to_the_same_index(heap, path, re
             time.sleep(chance.uniform(0, 0.05))
             children = psutil.Process(process.pid).children() if process.poll() is None else []
             process.kill()
+        statuses.append(process.returncode)
         wait_until(lambda: not any(map(is_running, children)), 20)  # noqa: B023
         assert kept <= committed(path)
         kept = committed(path)
     summary = reader.index(folder, path)
+    assert statuses.count(-signal.SIGKILL) >= 4
     assert contents(path) == expected
     assert kept <= committed(path)
     assert summary.documents + summary.read == len(committed(path)) - len(kept)
@@ -362,8 +404,9 @@ def is_running(process):
         return False
 
 
-def test_ctrl_c_stops_a_run_at_once(heap, path):
-    with start(heap[0], path, "--reader", "geometry") as process:
+def test_ctrl_c_stops_a_run_that_waits_for_an_endless_document(heap, path, tmp_path):
+    (tmp_path / "a.pdf").write_bytes(documents.endless())
+    with start(tmp_path, path, heap[0], "--reader", "geometry", "--timeout", "inf") as process:
         wait_until(lambda: committed(path))
         process.send_signal(signal.SIGINT)
         assert (process.stderr.read().strip(), process.wait()) == ("Aborted!", 1)
@@ -395,17 +438,24 @@ def test_ray_gives_the_same_index_though_a_worker_is_killed(heap, path):
     assert contents(path) == heap[1]
 
 
-def test_ray_feeds_model_actors_and_outlives_one(heap, tiny, path, tmp_path):
-    options = ["--model", tiny["model"], "--cache-dir", tiny["cache_dir"], "--reader", "model"]
-    run("index", heap[0], "-o", tmp_path / "local.db", *options)
+@pytest.mark.parametrize("reader_name", ["model", "auto"])
+def test_ray_feeds_model_actors_and_outlives_one(heap, tiny, path, tmp_path, reader_name):
+    def gap(page):  # it cannot be verified
+        page.add_axes((0.2, 0.4, 0.6, 0.3)).bar(list(FRUIT), [34, float("nan"), 48, 12])
+
+    folder = shutil.copytree(heap[0], tmp_path / "more")
+    (folder / "gap.pdf").write_bytes(pdf(gap))
+    options = ["--model", tiny["model"], "--cache-dir", tiny["cache_dir"], "--reader", reader_name]
+    run("index", folder, "-o", tmp_path / "local.db", *options)
 
     def actors():
         return [
             p for p in family.children(True) if is_running(p) and "_Model" in " ".join(p.cmdline())
         ]
 
-    with start(heap[0], path, *options, "--ray") as process:
+    with start(folder, path, *options, "--ray") as process:
         family = psutil.Process(process.pid)
         wait_until(lambda: committed(path) and (found := actors()) and not found[0].kill(), 300)
-        assert "72 charts" in process.stderr.read()
+        assert "73 charts" in process.stderr.read()
     assert contents(path) == contents(tmp_path / "local.db")
+    assert any(hit.raw for hit in contents(path)[0])

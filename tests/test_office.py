@@ -16,6 +16,7 @@ from docx.oxml import parse_xml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from openpyxl.chart import LineChart, Reference
+from openpyxl.workbook.defined_name import DefinedName
 from pptx import Presentation
 from pptx.chart.data import BubbleChartData, CategoryChartData, XyChartData
 from pptx.enum.chart import XL_CHART_TYPE
@@ -157,19 +158,26 @@ def test_formulas_that_were_never_worked_out_are_not_zeros():
     assert (table.rows, table.verified) == ([["1", 5], ["2", None], ["3", None]], False)
 
 
-def test_a_waterfall_is_read():
+def test_a_waterfall_is_read_through_the_names_that_excel_gives_its_cells():
+    book = openpyxl.load_workbook(io.BytesIO(workbook()))
+    for number, column in enumerate("AB"):
+        name = f"_xlchart.v1.{number}"
+        book.defined_names[name] = DefinedName(name, attr_text=f"Sales!${column}$1:${column}$4")
     chart = """<chartSpace><chartData><data id="0">
-        <strDim><lvl ptCount="2"><pt idx="0">Start</pt><pt idx="1">Costs</pt></lvl></strDim>
-        <numDim><lvl ptCount="2"><pt idx="0">9</pt><pt idx="1">-4</pt></lvl></numDim>
-        </data></chartData><chart><plotArea><plotAreaRegion><series layoutId="waterfall">
+        <strDim type="cat"><f>_xlchart.v1.0</f></strDim><numDim><f>_xlchart.v1.1</f></numDim>
+        </data></chartData><chart><plotArea><plotAreaRegion><series layoutId="waterfall" hidden="0">
         <tx><txData><v>Cash</v></txData></tx><dataId val="0"/>
         </series></plotAreaRegion></plotArea></chart></chartSpace>"""
-    table = table_of(fromstring(chart), Book(None))
-    assert (table.kind, table.columns[1], table.rows) == (
-        "waterfall",
-        "Cash",
-        [["Start", 9], ["Costs", -4]],
-    )
+    table = table_of(fromstring(chart), Book(saved(book)))
+    assert (table.kind, table.columns[1], dict(table.rows)) == ("waterfall", "Cash", FRUIT)
+
+
+@pytest.mark.parametrize(
+    ("form", "unit"), [("mm:ss", None), ("_-* #,##0.00\\ _€_-", None), ("[$€-407]0", "€")]
+)
+def test_a_format_loses_no_value_and_invents_no_unit(form, unit):
+    (table,) = tables_in(saved(slides((XL_CHART_TYPE.LINE, categories(["a"], form, A=[0.5])))))
+    assert (table.rows, table.unit) == ([["a", 0.5]], unit)
 
 
 def add_chart(document, number):

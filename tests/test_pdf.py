@@ -3,7 +3,6 @@
 import io
 import os
 import pickle
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
@@ -170,10 +169,11 @@ def test_threads_share_a_client_and_closing_it_ends_its_processes():
     assert not set(psutil.Process().children()) - before
 
 
-def test_without_the_extra_the_error_says_how_to_install_it(reader, monkeypatch):
-    monkeypatch.setitem(sys.modules, "pypdfium2", None)
-    with pytest.raises(InputError, match=r"pip install .*\[index\]"):
-        reader.extract(pdf(one_chart()))
+def test_without_the_extra_the_error_says_how_to_install_it(tmp_path, monkeypatch):
+    (tmp_path / "pypdfium2.py").write_text("raise ImportError")
+    monkeypatch.syspath_prepend(tmp_path)
+    with Simplot() as client, pytest.raises(InputError, match=r"pip install .*\[index\]"):
+        client.extract(pdf(one_chart()), timeout=float("inf"))
 
 
 def test_the_command_tells_the_charts_of_one_page_apart(tmp_path):

@@ -19,6 +19,7 @@ import psutil
 import pytest
 from PIL import Image
 
+from documents import one_chart, pdf
 from mock_lmm import says
 from servers import PYTHON, Server, free_ports, needs_triton, open_url, wait_until
 from simplot import (
@@ -32,6 +33,7 @@ from simplot import (
     Simplot,
     UsageError,
 )
+from simplot.index import Index
 from tiny_model import bars
 
 pytestmark = needs_triton
@@ -137,6 +139,17 @@ def test_tables_and_errors_are_those_of_a_local_client(server, scheme, client, t
     with Simplot(url=server.urls[scheme]) as remote:
         assert outcomes(remote) == outcomes(client)
         assert remote.plan == client.plan
+
+
+def test_a_documents_charts_are_read_and_indexed_as_they_are_here(server, tmp_path):
+    values = {"Москва": 34, "Αθήνα": 21, "Łódź": 48}
+    (report := tmp_path / "report.pdf").write_bytes(pdf(one_chart(values)))
+    with Simplot(url=server.urls["grpc"], reader="geometry") as remote:
+        remote.index(report, tmp_path / "local.db")
+        remote.index(report, tmp_path / "ray.db", ray="local")
+        assert remote.extract(report) == Simplot(reader="geometry").extract(report)
+    hits = [hit for name in ("local.db", "ray.db") for hit in Index(tmp_path / name).search()]
+    assert [dict(hit.rows) for hit in hits] == [values] * 2
 
 
 def test_a_request_may_ask_for_less_and_never_for_more(server, tiny):

@@ -66,7 +66,8 @@ class Batch:
     ) -> Generator[Table | InputError | ExtractionError, None, None]:
         try:
             for pending in self._submit_each(images):
-                self._add(pending)
+                if pending:
+                    self._add(pending)
                 while self._due and not self._wait_for_room():
                     yield from self._take()
             while self._due:
@@ -80,7 +81,8 @@ class Batch:
         for pending in self._due.copy():
             pending.table.cancel()
 
-    def _submit_each(self, images: Iterable[ImageInput | Document]) -> Iterator[Pending]:
+    def _submit_each(self, images: Iterable[ImageInput | Document]) -> Iterator[Pending | None]:
+        """None after each page of a document, so that what is ready need not wait for its end."""
         try:
             for index, image in enumerate(images):
                 for found in [image] if isinstance(image, Document) else contents(image):
@@ -88,8 +90,11 @@ class Batch:
                     if not isinstance(found, Document):
                         yield self._submit(found, name)
                         continue
-                    charts = self._runtime.finder.charts(found, self._timeout or TIME_LIMIT)
-                    yield from (self._submit(chart, name)._replace(input=index) for chart in charts)
+                    for charts in self._runtime.finder.pages(found, self._timeout or TIME_LIMIT):
+                        if self._cancelled:
+                            return
+                        yield from (self._submit(c, name)._replace(input=index) for c in charts)
+                        yield None
                     if not is_folder(image):  # in which most documents have none
                         yield Pending(settle(Future(), _NoChartsError()), name, None, input=index)
         except Exception as error:  # raised in its turn, after the tables that came before it
@@ -159,7 +164,10 @@ def _remaining(timeout: float | None, waited: float) -> float | None:
 def only_chart(runtime: Runtime, document: Document, names: Names, timeout: float | None) -> Table:
     with closing(Batch(runtime, names, timeout, raises=False).read([document])) as results:
         first, *others = islice(results, 2)
-    if others and not isinstance(first, InputError):
+    for outcome in first, *others:
+        if isinstance(outcome, InputError):
+            raise outcome.at(document.source, outcome.page)
+    if others:
         raise InputError("the document has several charts; use extract_many", document.source)
     if not isinstance(first, Table):
         raise first.at(document.source, first.page)

@@ -2,6 +2,8 @@
 
 from typing import Self
 
+MODEL_FAILED = "the model failed"  # starts the reason where the fault is not the chart's
+
 
 class SimplotError(Exception):
     """`source` and `page` name the input at fault, where there is one."""
@@ -42,6 +44,10 @@ class NotAChartError(InputError):
 
 class NotInstalledError(InputError):
     """The input is of a kind that needs an extra. The message says how to install it."""
+
+
+class PassingError(InputError):
+    """The input could not be reached or opened, and may be on another try."""
 
 
 class OutputError(SimplotError):

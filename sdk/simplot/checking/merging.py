@@ -8,7 +8,7 @@ from simplot.checking.completing import completed
 from simplot.checking.correcting import OUT_OF_PLACE, corrected
 from simplot.checking.labels import with_printed_labels
 from simplot.checking.measured import measured_table
-from simplot.errors import ExtractionError
+from simplot.errors import MODEL_FAILED, ExtractionError
 from simplot.geometry.reading import Doubt, Reading, Survey
 from simplot.parsing.problems import Problems
 from simplot.table import Table
@@ -25,10 +25,13 @@ def needs_no_model(measured: Table) -> bool:
 def merged(outcome: Future[Table], survey: Survey) -> Table:
     try:
         return checked(outcome.result(), survey)
-    except ExtractionError:
+    except ExtractionError as error:
         if survey.reading is None:
             raise
-        return measured_table(survey.reading)
+        table = measured_table(survey.reading)
+        if error.reason.startswith(MODEL_FAILED):
+            table.warnings.append(f"This is the measurement alone, since {error.reason}.")
+        return table
 
 
 def checked(written: Table, survey: Survey) -> Table:

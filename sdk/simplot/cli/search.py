@@ -45,7 +45,7 @@ def search(
 ) -> None:
     """Find charts by the words of their titles, captions, labels and file names.
 
-    A chart must have all of the words. "Two words" in quotes is a phrase, and word* may go on.
+    A chart must have all of the words. '"Two words"' is a phrase, and 'word*' may go on.
     """
     from simplot.index import Index
 

@@ -2,19 +2,19 @@
 
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from importlib.util import find_spec
 from typing import Any
 
 from simplot.documents.found import Cutting
-from simplot.documents.worker import OUT_OF_TIME
-from simplot.errors import ClosedError, InputError, NotInstalledError, missing_extra
+from simplot.errors import ClosedError, InputError, PassingError
 from simplot.images import formats
 from simplot.images.sources import Document, Page
 from simplot.settings import TIME_LIMIT
@@ -22,7 +22,6 @@ from simplot.table import Table
 
 Found = Page | Table | InputError  # a table is a chart that came with its data
 
-_NEEDS = {"pdf": "pypdfium2", "office": "openpyxl"}
 _ONE_THREAD = dict.fromkeys(["OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"], "1")
 
 
@@ -34,23 +33,12 @@ class Finder:
         self._idle: list[subprocess.Popen[bytes]] = []
         self._all: set[subprocess.Popen[bytes]] = set()
 
-    def charts(
+    def pages(
         self, document: Document, seconds: float = TIME_LIMIT, only: int | None = None
-    ) -> Iterator[Found]:
-        """Of the whole document, or `only` of one page. Some may prove not to be charts."""
-        source = document.source
-        if not find_spec(_NEEDS[document.kind]):
-            yield NotInstalledError(missing_extra("reading documents", "index"), source)
-            return
-        for found in self._replies((document.kind, document.data, only, seconds), seconds):
-            if isinstance(found, Cutting):
-                data, number, *place = found
-                decode = partial(formats.open_image, data)
-                yield Page(source, number, decode, data, None, *place, is_a_guess=True)  # type: ignore[arg-type,misc]
-            elif isinstance(found, Table):
-                yield replace(found, source=source)
-            else:
-                yield found.at(source, found.page)
+    ) -> Iterator[list[Found]]:
+        """The charts on each page, or `only` on one. Some may prove not to be charts."""
+        for page in self._replies((document.kind, document.data, only, seconds), seconds):
+            yield [_placed(found, document.source) for found in page]
 
     def close(self) -> None:
         with self._lock:
@@ -63,6 +51,7 @@ class Finder:
 
     def _replies(self, request: tuple[object, ...], seconds: float) -> Iterator[Any]:
         process, is_free = self._take(), False
+        started = time.monotonic()
         assert process.stdin
         assert process.stdout
         try:
@@ -74,12 +63,7 @@ class Finder:
         except (EOFError, BrokenPipeError, pickle.UnpicklingError):
             if self._closed:
                 raise ClosedError from None
-            if process.wait() == OUT_OF_TIME:
-                yield InputError(
-                    f"the document took over the limit of {seconds:g} s, plus 1 s a page"
-                )
-            else:
-                yield InputError("the document crashed its reader, or needs too much memory")
+            yield [_cause_of_exit(process.wait(), time.monotonic() - started, seconds)]
         finally:
             with self._lock:
                 if is_free := is_free and not self._closed:
@@ -111,3 +95,22 @@ class Finder:
             self._all.discard(process)
         with suppress(BrokenPipeError), process:
             process.kill()
+
+
+def _placed(found: Cutting | Table | InputError, source: str | None) -> Found:
+    if isinstance(found, Table):
+        return replace(found, source=source)
+    if isinstance(found, InputError):
+        return found.at(source, found.page)
+    data, number, box, caption, words = found
+    decode = partial(formats.open_image, data)
+    return Page(source, number, decode, data, None, box, caption, words, is_a_guess=True)
+
+
+def _cause_of_exit(status: int, elapsed: float, limit: float) -> InputError:
+    """The watchdog exits with 1. A process that was killed may be another's fault."""
+    if status == 1 and elapsed >= limit:
+        return InputError(f"the document took over the limit of {limit:g} s, plus 1 s a page")
+    if -status in (signal.SIGSEGV, signal.SIGABRT, signal.SIGILL):
+        return InputError("the document crashed its reader, or needs too much memory")
+    return PassingError(f"the process that reads documents ended with status {status}")

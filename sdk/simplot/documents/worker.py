@@ -1,6 +1,6 @@
 """The process that opens documents. One may crash it or hold it for ever, and harm nothing else.
 
-It takes pickled requests on standard input, and answers each with what it finds, and then None.
+It takes pickled requests on standard input, and answers each with a list a page, and then None.
 """
 
 import faulthandler
@@ -12,11 +12,10 @@ import time
 from collections.abc import Iterator, Sequence
 from typing import BinaryIO
 
-from simplot.errors import InputError
-
-OUT_OF_TIME = 1  # the exit status that the watchdog gives
+from simplot.errors import InputError, NotInstalledError, missing_extra
 
 _SECONDS_A_PAGE = 1  # are added to the time limit, so that it holds for a book too
+_FOR_EVER = 1e7  # seconds; the watchdog takes no infinity
 _MOST_MEMORY = 6 * 2**30
 
 
@@ -40,14 +39,15 @@ def _pages(kind: str, data: bytes, only: int | None) -> Iterator[Sequence[object
         if kind == "pdf":
             from simplot.documents.pdf.finding import pdf_pages
 
-            for found in pdf_pages(data, only):
-                yield [found] if isinstance(found, InputError) else found
+            yield from pdf_pages(data, only)
         else:
             from simplot.documents.office.finding import office_pages
 
             yield from office_pages(data, only)
     except InputError as error:
         yield [error]
+    except ImportError as error:
+        yield [NotInstalledError(f"{missing_extra('reading documents', 'index')} ({error})")]
     except Exception as error:
         yield [InputError(f"the document could not be read: {type(error).__name__}: {error}")]
 
@@ -57,17 +57,13 @@ def _answer(pages: Iterator[Sequence[object]], seconds: float, replies: BinaryIO
     found: Sequence[object] | None = ()
     while found is not None:
         started = time.monotonic()
-        faulthandler.dump_traceback_later(max(seconds, 0.001), exit=True)
+        faulthandler.dump_traceback_later(min(max(seconds, 0.001), _FOR_EVER), exit=True)
         found = next(pages, None)
         faulthandler.cancel_dump_traceback_later()
         seconds += _SECONDS_A_PAGE - (time.monotonic() - started)
-        for item in [None] if found is None else found:
-            pickle.dump(item, replies)
+        pickle.dump(found, replies)
         replies.flush()
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except BaseException:
-        os._exit(2)  # so that it is not taken for the watchdog
+    main()

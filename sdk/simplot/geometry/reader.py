@@ -53,7 +53,7 @@ class GeometryReader:
         if not has_labels(scene, self._recogniser):
             raise NotAChartError(_NOT_A_CHART)
         if len(scene.texts) > _MOST_TEXTS or len(scene.bars) + len(scene.markers) > _MOST_MARKS:
-            return Survey()
+            return _unmeasured(is_a_guess)
         unread = unlettered(scene.picture, scene.texts, words, self._recogniser)
         self._recogniser.read(scene.picture, unread)
         scene.texts = separate_ticks(scene.texts)
@@ -84,8 +84,15 @@ def _survey(scene: Scene, is_a_guess: bool) -> Survey:
     except (ArithmeticError, LookupError, ValueError, cv2.error):
         # One odd picture must not end a batch of a million, and the model may yet read it.
         logger.exception("A chart could not be measured")
-        return Survey()
+        return _unmeasured(is_a_guess)
     raise NotAChartError(_NOT_A_CHART)
+
+
+def _unmeasured(is_a_guess: bool) -> Survey:
+    """A document's map must not get a table from the model."""
+    if is_a_guess:
+        raise NotAChartError(_NOT_A_CHART)
+    return Survey()
 
 
 def _plan(settings: Settings) -> Plan:

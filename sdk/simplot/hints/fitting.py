@@ -107,7 +107,7 @@ def _series(table: Table, names: Sequence[str], evidence: Evidence) -> Pairs:
     filled = {n: own[n] for n in range(len(own)) if any(r[n + 1] is not None for r in table.rows)}
     pairs = completed(pairs, names, filled, evidence.own.columns, evidence.texts)
     beside_the_rows = [text for text in evidence.texts if text not in evidence.own.rows]
-    pairs = with_last_series(pairs, names, list(filled), beside_the_rows)
+    pairs = with_last_series(pairs, names, filled, beside_the_rows)
     if pairs.labels or len(names) != len(own):
         return pairs
     places = list(range(len(own)))

@@ -11,6 +11,7 @@ from rapidfuzz.distance import Indel
 from simplot.hints.matching import DIRECTIONS, MONTHS, WEEKDAYS, Pairs, key, outline, paired, words
 
 _ALIKE = 0.7  # the least likeness of a name and its misreading
+_SCRAP = 2  # letters; OCR finds as many in a mark
 _LONGEST_DIRECTED = 8  # words; a longer label is a sentence, whose wrapped lines may be shuffled
 
 
@@ -28,7 +29,7 @@ def completed(
         return pairs
     printed, keys = set(map(outline, texts)), set(map(key, names))
     taken = {outline(names[index]) for index in pairs.labels}
-    spare = {word for text in texts if outline(text) not in taken for word in words(text)}
+    spare = [set(words(text)) for text in texts if outline(text) not in taken]
     in_its_place = _drawn_in_their_places(labels, drawn)
 
     def fit(name: str, label: str, place: int) -> float:
@@ -49,14 +50,15 @@ def completed(
 
 
 def with_last_series(
-    pairs: Pairs, names: Sequence[str], places: Sequence[int], texts: Sequence[str]
+    pairs: Pairs, names: Sequence[str], labels: dict[int, str], texts: Sequence[str]
 ) -> Pairs:
-    """If all but one of the series have their names, that has the last, if it is printed."""
+    """The last series without a name takes the last name, if its own is a misreading."""
     left = [index for index in range(len(names)) if index not in pairs.labels]
-    free = [place for place in places if place not in pairs.labels.values()]
+    free = [place for place in labels if place not in pairs.labels.values()]
     if not (pairs.labels and len(left) == len(free) == 1) or _numbers(names[left[0]]):
         return pairs
-    if key(names[left[0]]) not in map(key, texts):
+    printed, label = set(map(key, texts)), key(labels[free[0]])
+    if key(names[left[0]]) not in printed or (label in printed and len(label) > _SCRAP):
         return pairs
     return Pairs(pairs.labels | {left[0]: free[0]}, [*pairs.guessed, *left])
 
@@ -72,10 +74,11 @@ def _drawn_in_their_places(labels: dict[int, str], drawn: Sequence[str]) -> dict
     return {}
 
 
-def _is_part(label: str, name: str, spare: set[str]) -> bool:
+def _is_part(label: str, name: str, spare: list[set[str]]) -> bool:
     """The label has only the name's words, and the rest of those stand apart on the chart."""
     ours, theirs = set(words(name)), set(words(label))
-    return bool(theirs) and theirs <= ours and ours - theirs <= spare and _is_in_turn(label, name)
+    apart = {word for text in spare if text <= ours for word in text}
+    return bool(theirs) and theirs <= ours and ours - theirs <= apart and _is_in_turn(label, name)
 
 
 def _is_in_turn(label: str, name: str) -> bool:

@@ -3,6 +3,7 @@
 import logging
 import os
 import pickle
+from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
@@ -33,6 +34,8 @@ Unread = tuple[bytes, Page]
 _FILES_IN_A_ROUND = 100_000  # the driver holds their names
 _FILES_IN_A_TASK = 8
 _CORES_OF_A_MODEL = 4
+_ACTOR_MEMORY = 2**30
+_TRIES = 3  # of a file that its worker does not outlive
 _MESSAGES_IN_A_BATCH = 256  # for a GPU or a server, which reads many charts at once
 
 
@@ -58,6 +61,7 @@ def run(
             for batch in rows.iter_batches(batch_size=None, prefetch_batches=0):
                 for message in _unpacked(batch):
                     _record(message, ledger)
+            ledger.give_up_waiting()
 
 
 @contextmanager
@@ -105,6 +109,7 @@ def _with_models(rows: Any, settings: Settings, endpoint: Endpoint | None) -> An
         compute=ray.data.ActorPoolStrategy(min_size=1, max_size=gpus or half // threads),
         num_cpus=threads,
         num_gpus=min(gpus, 1),
+        memory=_ACTOR_MEMORY,  # which also keeps Ray from fusing the finding into the actors
     )
 
 
@@ -113,6 +118,15 @@ class _Claims:
 
     def __init__(self, known: set[bytes]) -> None:
         self._owners: dict[bytes, tuple[str, int] | None] = dict.fromkeys(known)
+        self._tries = Counter[str]()
+
+    def may_start(self, source: str) -> bool:
+        """Ray would try for ever."""
+        self._tries[source] += 1
+        return self._tries[source] <= _TRIES
+
+    def finish(self, source: str) -> None:
+        del self._tries[source]
 
     def claim(self, digest: bytes, source: str, position: int) -> bool:
         return self._owners.setdefault(digest, (source, position)) == (source, position)
@@ -127,6 +141,9 @@ def _find_and_measure(
     batch: Batch, settings: Settings, seconds: float, claims: Any
 ) -> Iterator[Batch]:
     for file in _unpacked(batch):
+        if not ray.get(claims.may_start.remote(file.source)):
+            yield _packed([Ending(file.source, None, 0, [(None, "its worker died each time")])])
+            continue
         try:
             for step in sightings(_measuring().finder, file, seconds):
                 if isinstance(step, Ending):
@@ -139,6 +156,7 @@ def _find_and_measure(
                 )
         except SimplotError as error:
             yield _packed([error])
+        ray.get(claims.finish.remote(file.source))
 
 
 def _measured(digest: bytes, chart: Page | Table, settings: Settings) -> Reading | Unread:

@@ -78,7 +78,10 @@ def connect(path: Path, create: bool = False) -> sqlite3.Connection:
     if not (create or path.is_file()):
         raise ChartIndexError("there is no such index; `simplot index` makes one", str(path))
     with failing_as(path):
-        connection = sqlite3.connect(path, _PATIENCE, check_same_thread=False)
+        # Readers share memory through a file beside it, which a read-only folder cannot have.
+        is_sealed = not (create or os.access(path.parent, os.W_OK) or os.path.exists(f"{path}-wal"))
+        address = path.as_uri() + "?immutable=1" * is_sealed
+        connection = sqlite3.connect(address, _PATIENCE, check_same_thread=False, uri=True)
         try:
             _prepare(connection, path, create)
         except BaseException:

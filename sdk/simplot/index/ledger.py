@@ -30,6 +30,7 @@ class _Open:
     sightings: dict[int, Sighting] = field(default_factory=dict)
     unread: set[bytes] = field(default_factory=set)
     ending: Ending | None = None
+    failure: str | None = None  # of the run, and not of the document
 
 
 class Ledger:
@@ -51,15 +52,23 @@ class Ledger:
         return is_first
 
     def read(self, reading: Reading) -> None:
-        self.summary.read += self.store.add_reading(reading) and reading.chart is not None
+        if not reading.failure:
+            self.summary.read += self.store.add_reading(reading) and reading.chart is not None
         for source in sorted(self._waiting.pop(reading.digest, ())):
-            self._open[source].unread.discard(reading.digest)
+            document = self._open[source]
+            document.unread.discard(reading.digest)
+            document.failure = document.failure or reading.failure
             self._commit_if_whole(source)
         self.tell()
 
     def ended(self, ending: Ending) -> None:
         self._open[ending.source].ending = ending
         self._commit_if_whole(ending.source)
+
+    def give_up_waiting(self) -> None:
+        """For readings that a lost worker had claimed. The next run tries their documents again."""
+        for digest in list(self._waiting):
+            self.read(Reading(digest, None, None, "the worker that was to read a chart was lost"))
 
     def tell(self, *errors: InputError) -> None:
         self.summary.failed += bool(errors)
@@ -71,6 +80,8 @@ class Ledger:
         ending = document.ending
         if ending is None or document.unread or len(document.sightings) < ending.sightings:
             return
+        if document.failure:
+            ending = ending._replace(stamp=None, errors=[*ending.errors, (None, document.failure)])
         sightings = [document.sightings[position] for position in range(ending.sightings)]
         self.summary.charts += self.store.add_document(ending, sightings)
         self.summary.documents += 1

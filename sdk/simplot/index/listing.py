@@ -8,16 +8,28 @@ from typing import Any, NamedTuple
 
 from natsort import natsorted
 
-from simplot.errors import InputError, MissingDependencyError, UsageError, missing_extra
+from simplot.errors import (
+    InputError,
+    MissingDependencyError,
+    PassingError,
+    UsageError,
+    missing_extra,
+)
 from simplot.images.folders import files_below, is_wanted
 from simplot.images.sources import read_bytes
 from simplot.settings import user_path
 
 _URL = re.compile(r"[A-Za-z][\w+.-]+(://|::)")
-_PASSWORD = re.compile(r"(?<=://)[^/@]*:[^/]*@")
-_SIGNED = re.compile(r"(https?://[^?]*)\?(?=.*(?i:sig|token|key|credential|auth|secret)).*")
+# An FTP or SSH password may hold a slash. Over HTTP, a user's name may be a token.
+_CREDENTIALS = re.compile(
+    r"(?:(?<=http://)|(?<=https://))[^/?]*@|(?<=://)(?<!http://)(?<!https://)[^/@:]*:(?!\d+/).*@(?=[^/@]*/)"
+)
+_SECRET = re.compile(
+    r"(?i)x-(amz|goog)-.*|.*(sig(nature)?|token|credential|secret|password|api.?key)|auth|expires|s[etvp]"
+)
 # What file systems call the things that change with a file.
 _VERSIONS = "size ETag etag md5Hash generation LastModified last_modified Last-Modified mtime"
+_VERSIONS += " modify CRC"
 
 
 class File(NamedTuple):
@@ -34,7 +46,11 @@ def root_of(path: str | os.PathLike[str]) -> str:
 
 
 def source_of(address: str) -> str:
-    shown = _SIGNED.sub(r"\1", _PASSWORD.sub("", address)) if _URL.match(address) else address
+    shown = _CREDENTIALS.sub("", address) if _URL.match(address) else address
+    if shown.startswith(("http://", "https://")):
+        place, _, query = shown.partition("?")
+        kept = "&".join(p for p in query.split("&") if not _SECRET.fullmatch(p.partition("=")[0]))
+        shown = f"{place}?{kept}" if kept else place
     return os.fsencode(shown).decode(errors="backslashreplace")  # a name need not be UTF-8
 
 
@@ -43,7 +59,7 @@ def files_at(root: str) -> Iterator[File | InputError]:
     if _URL.match(root):
         try:
             yield from _remote_files(root)
-        except (MissingDependencyError, UsageError):
+        except (MissingDependencyError, PassingError, UsageError):
             raise
         except Exception as error:  # each file system has errors of its own
             yield _unreachable(error, root)
@@ -111,4 +127,4 @@ def _stamp(details: dict[str, Any]) -> str:
 def _unreachable(error: Exception, url: str) -> InputError:
     cause = "it was not found" if isinstance(error, FileNotFoundError) else str(error)
     shown = " ".join(source_of(word) for word in cause.replace(url, source_of(url)).split())
-    return InputError(f"the URL cannot be read: {shown}", source_of(url))
+    return PassingError(f"the URL cannot be read: {shown}", source_of(url))

@@ -5,18 +5,21 @@ import os
 from collections.abc import Generator, Iterator
 from concurrent.futures import Future
 from dataclasses import replace
-from typing import Any, NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple, cast
 
 from simplot import __version__
 from simplot.describing.description import start_describing
 from simplot.documents.finder import Finder, Found
 from simplot.documents.found import Edges
 from simplot.errors import (
+    MODEL_FAILED,
     ExtractionError,
     InputError,
     MissingDependencyError,
     NotAChartError,
     NotInstalledError,
+    PassingError,
 )
 from simplot.images.sources import Document, Page, contents
 from simplot.index.listing import File, read
@@ -41,7 +44,7 @@ class Ending(NamedTuple):
     """Comes once for each file."""
 
     source: str
-    stamp: str | None  # none if the file could not be opened
+    stamp: str | None  # none if another try may do better
     sightings: int
     errors: list[tuple[int | None, str]]  # the page, and the cause
 
@@ -50,6 +53,7 @@ class Reading(NamedTuple):
     digest: bytes
     chart: str | None  # a table's JSON; none if the picture is not a chart
     description: str | None
+    failure: str | None = None  # of the model, and then there is nothing to keep
 
 
 Chart = Page | Table
@@ -67,13 +71,8 @@ def reader_of(settings: Settings) -> str:
 def sightings(
     finder: Finder, file: File, seconds: float, only: int | None = None
 ) -> Generator[Step, None, None]:
-    try:
-        data = read(file)
-    except InputError as error:
-        yield Ending(file.source, None, 0, [(None, error.reason)])
-        return
-    count, errors = 0, []
-    for found in _charts(finder, data, seconds, only):
+    count, errors, stamp = 0, [], cast(str | None, file.stamp)
+    for found in _charts(finder, file, seconds, only):
         try:
             if isinstance(found, InputError):
                 raise found
@@ -84,11 +83,12 @@ def sightings(
             continue
         except InputError as error:
             errors.append((error.page, error.reason))
+            stamp = None if isinstance(error, PassingError) else stamp
         else:
             page = found.number if isinstance(found, Page) else found.page
             yield Sighting(file.source, count, digest, page, found.box, found.caption), found
             count += 1
-    yield Ending(file.source, file.stamp, count, errors)
+    yield Ending(file.source, stamp, count, errors)
 
 
 def reading_of(digest: bytes, outcome: Future[Table]) -> Reading:
@@ -98,14 +98,22 @@ def reading_of(digest: bytes, outcome: Future[Table]) -> Reading:
     except NotAChartError:
         return Reading(digest, None, None)
     except (ExtractionError, InputError) as error:
+        if error.reason.startswith(MODEL_FAILED):
+            return Reading(digest, None, None, error.reason)
         table = Table(["Label"], [], warnings=[f"No table was read: {error.reason}."])
     description = start_describing(table, None, None, None).result() if table.rows else None
     return Reading(digest, replace(table, timings={}, **_NOWHERE).to_json(), description)
 
 
-def _charts(finder: Finder, data: bytes, seconds: float, only: int | None) -> Iterator[Found]:
+def _charts(finder: Finder, file: File, seconds: float, only: int | None) -> Iterator[Found]:
+    try:
+        data = read(file)
+    except InputError as error:
+        yield error
+        return
     for found in contents(data):
-        yield from finder.charts(found, seconds, only) if isinstance(found, Document) else [found]
+        pages = finder.pages(found, seconds, only) if isinstance(found, Document) else [[found]]
+        yield from chain.from_iterable(pages)
 
 
 def _digest(chart: Chart) -> bytes:

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -51,23 +51,19 @@ class Store:
             "VALUES (?, ?, ?, ?)"
         )
         with self._database:
-            return bool(self._execute(add, [*reading, self._reader]).rowcount)
+            return bool(self._execute(add, [*reading[:3], self._reader]).rowcount)
 
     def add_document(self, ending: Ending, sightings: list[Sighting]) -> int:
-        """Gives the number of its charts. A file that could not be opened keeps those it had."""
+        """Gives the number of its charts. After a failure that may pass, it keeps those it had."""
+        source, stamp, _, errors = ending
         with self._database:
-            if ending.stamp is not None:
-                self._execute("DELETE FROM documents WHERE source = ?", [ending.source])
-            ((document,),) = self._execute(
-                "INSERT INTO documents (source, stamp, reader, errors) VALUES (?, ?, ?, ?) "
-                "ON CONFLICT DO UPDATE SET stamp = NULL, errors = excluded.errors RETURNING id",
-                [
-                    ending.source,
-                    ending.stamp,
-                    self._reader,
-                    json.dumps(ending.errors) if ending.errors else None,
-                ],
-            )
+            causes = json.dumps(errors) if errors else None
+            mark = "UPDATE documents SET stamp = NULL, errors = ? WHERE source = ?"
+            if stamp is None and self._execute(mark, [causes, source]).rowcount:
+                return 0
+            self._execute("DELETE FROM documents WHERE source = ?", [source])
+            add = "INSERT INTO documents (source, stamp, reader, errors) VALUES (?, ?, ?, ?)"
+            document = self._execute(add, [source, stamp, self._reader, causes]).lastrowid
             return sum(self._add_chart(document, sighting) for sighting in sightings)
 
     def prune(self, root: str, unlisted: list[str]) -> int:
@@ -89,10 +85,10 @@ class Store:
                 "(SELECT 1 FROM charts WHERE reading = readings.id) AND chart NOTNULL"
             )
 
-    def _add_chart(self, document: int, sighting: Sighting) -> bool:
+    def _add_chart(self, document: int | None, sighting: Sighting) -> bool:
         source, position, digest, page, box, caption = sighting
         found = "SELECT id, chart FROM readings WHERE digest = ? AND reader = ?"
-        ((reading, chart),) = self._execute(found, [digest, self._reader])
+        reading, chart = self._execute(found, [digest, self._reader]).fetchone() or (None, None)
         if chart is None:
             return False
         added = self._execute(
@@ -119,9 +115,6 @@ def opened(path: Path, reader: str) -> Iterator[Store]:
         stack.enter_context(failing_as(path))
         connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
         yield Store(connection, reader)
-        # At rest it is one file, which opens on a read-only disk. A search may be holding it.
-        with suppress(sqlite3.OperationalError):
-            connection.executescript("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE")
 
 
 def _is_below(source: str, root: str) -> bool:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from importlib.util import find_spec
+from itertools import chain
 
 from simplot.errors import InputError, MissingDependencyError, missing_extra
 from simplot.index import threads
@@ -45,7 +46,7 @@ def update(
 
 
 def _due(roots: list[str], ledger: Ledger, refresh: bool, unlisted: list[str]) -> Iterator[File]:
-    for file in (file for root in roots for file in files_at(root)):
+    for file in chain.from_iterable(map(_listed, roots)):
         if isinstance(file, InputError):
             unlisted.append(source_of(str(file.source)))
             ledger.tell(file)
@@ -57,3 +58,10 @@ def _due(roots: list[str], ledger: Ledger, refresh: bool, unlisted: list[str]) -
                 ledger.summary.unchanged += 1
                 ledger.summary.stale += not is_fresh
                 ledger.tell()
+
+
+def _listed(root: str) -> Iterator[File | InputError]:
+    """A disk that is not mounted looks like an empty folder, so that is never pruned."""
+    files = files_at(root)
+    yield next(files, InputError("the folder holds no document or image", source_of(root)))
+    yield from files

@@ -28,11 +28,12 @@ def pictures_of(table: Table) -> dict[str, str]:
 
 
 def heading_of(table: Table) -> str:
-    return table.caption or table.title or table.columns[-1]
+    return table.title or table.caption or table.columns[-1]
 
 
 def place_of(table: Table) -> str:
-    return describe_place(PurePath(table.source or "").name, table.page)
+    place, caption = describe_place(PurePath(table.source or "").name, table.page), table.caption
+    return f"{place} · {caption}" if caption and caption != heading_of(table) else place
 
 
 class Card:

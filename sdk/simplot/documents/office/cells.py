@@ -3,7 +3,8 @@
 import io
 import math
 import re
-from datetime import datetime, time
+from contextlib import suppress
+from datetime import date, datetime, time, timedelta
 from functools import cached_property
 from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element
@@ -11,7 +12,7 @@ from xml.etree.ElementTree import Element
 import openpyxl
 from openpyxl.styles.numbers import is_date_format
 from openpyxl.utils.cell import range_boundaries
-from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel
+from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel, to_excel
 
 from simplot.documents.office.package import name_of, setting
 from simplot.errors import InputError
@@ -24,6 +25,7 @@ _LITERAL = re.compile(r'"[^"]*"|\\.|_.|\[[^$\]]*\]')  # in a number format; it c
 class Cells(NamedTuple):
     levels: list[list[Any]]  # labels may be grouped, and then the groups come first
     format: str = ""
+    epoch: datetime = WINDOWS_EPOCH
     is_whole: bool = True  # no formula lacks its value
 
     @property
@@ -36,7 +38,8 @@ class Cells(NamedTuple):
 
     @property
     def unit(self) -> str | None:
-        sign = re.search("[%$€£¥]", self.format.replace("[$", "["))
+        shown = re.sub(r"[_*].|\[\$-[^]]*]", "", self.format)  # without padding, or a locale
+        sign = re.search("[%$€£¥]", shown.replace("[$", "["))
         return sign[0] if sign else None
 
     def labels(self) -> list[str]:
@@ -51,9 +54,15 @@ class Cells(NamedTuple):
         return [" ".join(filter(None, map(self._label, row))) for row in rows]
 
     def numbers(self) -> list[int | float | None]:
-        return [_number(cell, 100 if self.is_percent else 1) for cell in self.values]
+        """A time is in days, as the chart has it."""
+        times = date, time, timedelta
+        cells = (to_excel(c, self.epoch) if isinstance(c, times) else c for c in self.values)
+        return [_number(cell, 100 if self.is_percent else 1) for cell in cells]
 
     def _label(self, cell: Any) -> str:
+        if isinstance(cell, int | float) and is_date_format(self.format):
+            with suppress(OverflowError, ValueError):
+                cell = from_excel(cell, self.epoch)
         if isinstance(cell, datetime):
             return cell.date().isoformat() if cell.time() == time() else cell.isoformat(" ")
         if isinstance(cell, int | float):
@@ -84,7 +93,9 @@ class Book:
         return [openpyxl.load_workbook(f, read_only=True, data_only=values) for f, values in files]
 
     def _looked_up(self, formula: str) -> Cells | None:
-        if not _RANGE.search(formula) or "[" in formula:  # a name, or another workbook
+        if formula and (name := self._books[0].defined_names.get(formula)):
+            formula = name.attr_text  # as Excel's newer kinds of chart have it
+        if not _RANGE.search(formula) or "[" in formula:  # or it is in another workbook
             return None
         values, formulas = (_levels(book, formula) for book in self._books)
         if not values:
@@ -95,7 +106,7 @@ class Book:
             if source.data_type == "f" and (value is None or (self._is_uncalculated and not value)):
                 levels[-1][index], is_whole = None, False
         formats = (cell.number_format for cell in values[-1] if cell.value is not None)
-        return Cells(levels, next(formats, ""), is_whole)
+        return Cells(levels, next(formats, ""), self._books[0].epoch, is_whole)
 
 
 def _levels(book: Any, formula: str) -> list[list[Any]]:
@@ -122,10 +133,8 @@ def _cached(holder: Element, epoch: datetime) -> Cells:
         for point in level.iterfind(".//{*}pt"):
             text = point.findtext("{*}v") or point.text
             number = _number(text, 1) if is_numeric else None
-            is_date = number is not None and is_date_format(form)
-            cell = from_excel(number, epoch) if is_date else text if number is None else number
-            cells[int(point.attrib["idx"])] = cell
-    return Cells(found, form)
+            cells[int(point.attrib["idx"])] = text if number is None else number
+    return Cells(found, form, epoch)
 
 
 def _number(cell: Any, factor: int) -> int | float | None:

@@ -56,8 +56,7 @@ def _classic_series(chart: Element, book: Book) -> list[_Series]:
         kind = name_of(group).removesuffix("Chart").removesuffix("3D")
         for series in sorted(group.iterfind("{*}ser"), key=lambda s: int(setting(s, "order") or 0)):
             parts = {name_of(part): part for part in series}
-            title = parts.get("tx")
-            name = text_of(title) or " ".join(book.cells(title).labels())
+            name = _name(parts.get("tx"), book)
             labels = book.cells(parts.get("cat", parts.get("xVal")), is_1904)
             values = book.cells(parts.get("val", parts.get("yVal")))
             found.append(_Series(_KINDS.get(kind, kind), name, labels, values))
@@ -72,11 +71,16 @@ def _newer_series(chart: Element, book: Book) -> list[_Series]:
     data = {part.get("id"): part for part in chart.iterfind("{*}chartData/{*}data")}
     found = []
     for series in chart.iterfind(".//{*}series"):
-        if (own := data.get(setting(series, "dataId"))) is not None and not series.get("hidden"):
-            kind, name = series.get("layoutId", "chart"), text_of(series.find("{*}tx"))
+        own = data.get(setting(series, "dataId"))
+        if own is not None and series.get("hidden") not in ("1", "true"):
+            kind, name = series.get("layoutId", "chart"), _name(series.find("{*}tx"), book)
             labels, values = (book.cells(own.find(f"{{*}}{side}Dim")) for side in ("str", "num"))
             found.append(_Series(_KINDS.get(kind, kind), name, labels, values))
     return found
+
+
+def _name(title: Element | None, book: Book) -> str:
+    return text_of(title) or " ".join(book.cells(title).labels())
 
 
 def _axis_titles(chart: Element, is_scatter: bool) -> tuple[str, str]:

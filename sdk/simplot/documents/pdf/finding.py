@@ -1,7 +1,7 @@
 """Goes through a PDF's pages, and spends little on those that can hold no chart."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 
 import numpy as np
@@ -31,7 +31,7 @@ _CAUSES = {
 }
 
 
-def pdf_pages(data: bytes, only: int | None) -> Iterator[list[Cutting] | InputError]:
+def pdf_pages(data: bytes, only: int | None) -> Iterator[Sequence[Cutting | InputError]]:
     try:
         document = pypdfium2.PdfDocument(data)
     except pypdfium2.PdfiumError as error:
@@ -42,8 +42,8 @@ def pdf_pages(data: bytes, only: int | None) -> Iterator[list[Cutting] | InputEr
             try:
                 with closing(document[number - 1]) as page:
                     found = list(_cuttings(Sheet(page), number))
-            except (pypdfium2.PdfiumError, ArithmeticError, ValueError):
-                yield InputError("the page is damaged", page=number)
+            except Exception as error:  # the other pages may be sound
+                yield [InputError(f"the page could not be read: {error}", page=number)]
             else:
                 yield found
 

@@ -210,6 +210,8 @@ def test_a_name_that_is_not_utf8_is_indexed(reader, tmp_path, path):
         ("\ufeffbicy*\u00a02021\r\n", {"bicycles.png"}),
         ("東京", {"book.xlsx"}),
         ("r&d-led", {"book.xlsx"}),
+        ("book.xlsx bar chart", {"book.xlsx"}),
+        ("plums -copy", {"report.pdf"}),
         ("plums OR offices", set()),
         ("heading:offices", set()),
     ],

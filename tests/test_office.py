@@ -158,6 +158,27 @@ def test_formulas_that_were_never_worked_out_are_not_zeros():
     assert (table.rows, table.verified) == ([["1", 5], ["2", None], ["3", None]], False)
 
 
+def test_hidden_rows_are_left_out_and_an_axis_gives_its_format():
+    with xlsxwriter.Workbook(file := io.BytesIO()) as book:
+        sheet, chart = book.add_worksheet(), book.add_chart({"type": "bar"})
+        for row, cells in enumerate([("a", 0.25), ("Total", 1), ("b", 0.75)]):
+            sheet.write_row(row, 0, cells)
+        sheet.set_row(1, options={"hidden": True})
+        chart.add_series({"categories": "=Sheet1!$A$1:$A$3", "values": "=Sheet1!$B$1:$B$3"})
+        chart.set_x_axis({"num_format": "0%"})
+        sheet.insert_chart("D5", chart)
+    (table,) = tables_in(file.getvalue())
+    assert (table.rows, table.unit) == ([["a", 25], ["b", 75]], "%")
+
+
+def test_what_is_cropped_from_a_picture_is_not_read(example_chart):
+    deck = Presentation()
+    shapes = deck.slides.add_slide(deck.slide_layouts[6]).shapes
+    shapes.add_picture(str(example_chart), 0, 0).crop_right = 0.2
+    with Simplot(reader="geometry") as client:
+        assert client.extract(saved(deck)).rows[-1] == ["2024", 86, 79]
+
+
 def test_a_waterfall_is_read_through_the_names_that_excel_gives_its_cells():
     book = openpyxl.load_workbook(io.BytesIO(workbook()))
     for number, column in enumerate("AB"):

@@ -9,10 +9,12 @@ import psutil
 import pypdfium2
 import pytest
 from click.testing import CliRunner
+from matplotlib.figure import Figure
 from matplotlib.patches import FancyBboxPatch
 from PIL import Image
 
 import documents
+import gallery
 from documents import FRUIT, bars, grid, one_chart, pdf, photo, picture, prose, scanned
 from simplot import InputError, NotAChartError, Simplot, Table, UsageError
 from simplot.cli.main import main
@@ -122,6 +124,45 @@ def test_a_picture_of_a_chart_is_found_in_a_page_or_as_one(reader, example_chart
 def test_a_scanned_page_gives_its_charts(reader, skew):
     tables = reader.extract_many(scanned(pdf(lambda page: prose(page, 0.9, 40), crowded), skew))
     assert [(table.page, dict(table.rows)) for table in tables] == [(2, FRUIT), (2, CITIES)]
+
+
+@pytest.mark.parametrize("layout", [{"nrows": 2, "sharex": True}, {"ncols": 2, "sharey": True}])
+def test_panels_each_get_the_labels_and_the_legend_that_they_share(reader, layout):
+    values = [[30, 20, 45], [12, 40, 25]]
+
+    def draw(page):
+        place = {"left": 0.15, "right": 0.85, "bottom": 0.4, "top": 0.8, "hspace": 0.25}
+        for axes, (a, b) in zip(
+            page.subplots(**layout, gridspec_kw=place), [values, values[::-1]], strict=True
+        ):
+            axes.bar(list(CITIES), a, label="Rail")
+            axes.bar(list(CITIES), b, bottom=a, label="Road")
+        page.legend(*axes.get_legend_handles_labels(), loc=(0.35, 0.3), ncols=2)
+
+    tables = list(reader.extract_many(pdf(draw)))
+    assert [table.columns[1:] for table in tables] == [["Rail", "Road"]] * 2
+    for table, series in zip(tables, [values, values[::-1]], strict=True):
+        labels, *read = zip(*table.rows, strict=True)
+        assert (labels, read) == (tuple(CITIES), [pytest.approx(s, abs=0.6) for s in series])
+
+
+def test_a_picture_of_stacked_panels_is_not_verified(reader):
+    figure = Figure((6, 6), dpi=144)
+    series = {"Temp": [10, 20, 15, 30], "Rain": [900, 400, 700, 200]}
+    for axes, (name, values) in zip(figure.subplots(2, sharex=True), series.items(), strict=True):
+        axes.plot(["Q1", "Q2", "Q3", "Q4"], values, "o-")
+        axes.set_ylabel(name)
+    image = gallery.rendered(figure).crop((20, 80, 800, 820))
+    assert "several charts" in " ".join(reader.extract(image).warnings)
+
+
+def test_a_pie_has_no_slices_at_its_seams_and_finds_its_far_legend(reader):
+    def draw(page):
+        axes = page.add_axes((0.1, 0.4, 0.45, 0.35), title="Budget")
+        page.legend(axes.pie([45, 35, 20], autopct="%d%%")[0], list(CITIES), loc=(0.75, 0.55))
+
+    table = reader.extract(pdf(draw))
+    assert (dict(table.rows), table.title) == ({"Lyon": 45, "Porto": 35, "Graz": 20}, "Budget")
 
 
 def test_a_chart_is_cut_alike_wherever_it_stands():

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
+from simplot.cli.report import Report
 from simplot.errors import MissingDependencyError, UsageError, describe_place, missing_extra
 from simplot.formats import writers
 from simplot.formats.text import printable
@@ -66,7 +67,9 @@ def search(
                 raise MissingDependencyError(missing_extra("Parquet", "index")) from error
             write_parquet(hits, file)
         else:
-            file.writelines(writers.encode(hits, kind, several=True))
+            # JSON and a workbook hold the warnings themselves.
+            tables = Report(quiet=True).tables(hits) if kind in ("md", "csv") else hits
+            file.writelines(writers.encode(tables, kind, several=True))
     if not count:
         click.echo("No chart matches.", err=True)
     elif is_cut and count > _SHOWN:

@@ -49,6 +49,10 @@ def _check_texts(reading: Reading, chart: Chart) -> None:
     known = reading.used | set(named)
     known |= {text for axes in chart.axes for axis in axes for text in axis.texts}
     plot = _plot(reading, chart) if reading.data else chart.picture.box
+    ticks = chart.scene.with_role(Role.X_TICK, Role.Y_TICK)
+    far = [t for t in ticks if t not in known and max(map(Span.gap, plot, t.box)) > chart.height]
+    if sum(bool(figure(text.string)) for text in far) >= 3:  # another panel's scale
+        reading.doubt(Doubt.PANELS)
     for text in chart.scene.with_role(Role.VALUE, Role.X_TICK, Role.Y_TICK):
         is_marker = reading.kind in ("scatter", "dot") and text not in chart.sure_texts
         near = max(map(Span.gap, plot, text.box)) < 1.5 * chart.height

@@ -79,8 +79,12 @@ class GeometryReader:
 def _survey(scene: Scene, is_a_guess: bool) -> Survey:
     try:
         chart = Chart(scene)
-        if shows_amounts(chart) if is_a_guess else is_chart(chart):
-            return survey_of(chart, interpret(chart))
+        shows_data = shows_amounts(chart) if is_a_guess else is_chart(chart)
+        if shows_data or is_chart(chart):
+            reading = interpret(chart)
+            # A pie needs no numbers, if each slice has its name.
+            if shows_data or (reading and reading.kind == "pie" and not reading.doubts):
+                return survey_of(chart, reading)
     except (ArithmeticError, LookupError, ValueError, cv2.error):
         # One odd picture must not end a batch of a million, and the model may yet read it.
         logger.exception("A chart could not be measured")

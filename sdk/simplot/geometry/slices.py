@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from scipy.optimize import nnls
 
 from simplot.geometry.maps import MASK_STRIDE
 from simplot.geometry.masks import closed, opened
@@ -13,6 +14,7 @@ from simplot.geometry.scene import Scene
 from simplot.geometry.shapes import Point, X, Y, chains
 
 _STEPS = 1440  # in a turn
+_BLUR = 2  # pixels
 _SEAM = 3.5  # pixels; a narrower wedge in the colour of the paper or of no wider one is a seam
 
 
@@ -73,6 +75,14 @@ def find_slices(picture: Picture, pie: Pie) -> list[Slice]:
             width > 1 and distance(colour, picture.paper) > SAME_COLOUR and colour.max() > 60
         ):
             wedges.append((run[0], run[-1] + 1, colour))
+    wedges = [
+        wedge
+        for before, wedge, after in zip(
+            wedges[-1:] + wedges, wedges, wedges[1:] + wedges[:1], strict=False
+        )
+        if (wedge[1] - wedge[0]) * step > _BLUR
+        or not _is_a_blend(wedge[2], before[2], after[2], picture.paper)
+    ]
     merged = chains(wedges, lambda a, b: bool(distance(a[2], b[2]) < SAME_COLOUR / 2))
     if len(merged) > 2 and distance(merged[0][0][2], merged[-1][-1][2]) < SAME_COLOUR / 2:
         merged[0] = [(start - _STEPS, end - _STEPS, c) for start, end, c in merged.pop()] + merged[
@@ -91,6 +101,12 @@ def find_slices(picture: Picture, pie: Pie) -> list[Slice]:
         for start, end, group in zip(cuts, [*cuts[1:], cuts[0] + _STEPS], merged, strict=True)
     ]
     return sorted(slices, key=lambda piece: (piece.start + 0.002) % 1)
+
+
+def _is_a_blend(colour: Floats, a: Floats, b: Floats, paper: Floats) -> bool:
+    """Where two smoothed edges meet, the paper shows through."""
+    shares, miss = nnls(np.column_stack([a - paper, b - paper]), colour - paper)
+    return bool(miss < SAME_COLOUR / 2 and shares.sum() < 1.05)
 
 
 def _on_rim(picture: Picture, pie: Pie) -> Pie:

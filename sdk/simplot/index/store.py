@@ -119,6 +119,7 @@ def opened(path: Path, reader: str) -> Iterator[Store]:
 
 def _is_below(source: str, root: str) -> bool:
     """In a chained URL, the path comes before the `::`."""
-    (path, _, archive), (folder, _, root_archive) = source.partition("::"), root.partition("::")
+    chain = "::" if "://" in root else "\0"
+    (path, _, archive), (folder, _, root_archive) = source.partition(chain), root.partition(chain)
     path, folder = path.replace("\\", "/"), folder.replace("\\", "/")
     return archive == root_archive and f"{path}/".startswith(f"{folder.rstrip('/')}/")

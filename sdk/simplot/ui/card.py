@@ -28,7 +28,7 @@ def pictures_of(table: Table) -> dict[str, str]:
 
 
 def heading_of(table: Table) -> str:
-    return table.title or table.caption or table.columns[-1]
+    return table.title or table.caption or " · ".join(table.columns)
 
 
 def place_of(table: Table) -> str:

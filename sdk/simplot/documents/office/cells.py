@@ -3,9 +3,10 @@
 import io
 import math
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element
 
@@ -14,6 +15,7 @@ from openpyxl.styles.numbers import is_date_format
 from openpyxl.utils.cell import range_boundaries
 from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel, to_excel
 
+from simplot.documents.office.hidden import hidden_points
 from simplot.documents.office.package import name_of, setting
 from simplot.errors import InputError
 
@@ -41,6 +43,10 @@ class Cells(NamedTuple):
         shown = re.sub(r"[_*].|\[\$-[^]]*]", "", self.format)  # without padding, or a locale
         sign = re.search("[%$€£¥]", shown.replace("[$", "["))
         return sign[0] if sign else None
+
+    def without(self, points: set[int]) -> "Cells":
+        levels = [[c for n, c in enumerate(level) if n not in points] for level in self.levels]
+        return self._replace(levels=levels)
 
     def labels(self) -> list[str]:
         """A group is named only at its first member."""
@@ -73,9 +79,28 @@ class Cells(NamedTuple):
 class Book:
     """A chart has a copy of its cells, unless a library wrote it. Then its workbook is opened."""
 
-    def __init__(self, data: bytes | None, is_uncalculated: bool = False) -> None:
+    def __init__(
+        self,
+        data: bytes | None,
+        is_uncalculated: bool = False,
+        sheet: Callable[[str], bytes] | None = None,
+    ) -> None:
         """A library that cannot work formulas out gives them 0, and asks Office to do it."""
         self._data, self._is_uncalculated = data, is_uncalculated
+        self._sheet = sheet and lru_cache(1)(sheet)
+
+    def hidden(self, holder: Element | None) -> set[int]:
+        """The points that Office will drop from such a library's chart."""
+        if holder is None or not (self._is_uncalculated and self._sheet):
+            return set()
+        flags = [
+            is_hidden
+            for quoted, bare, reference in _RANGE.findall(holder.findtext(".//{*}f") or "")
+            for is_hidden in hidden_points(
+                self._sheet(quoted.replace("''", "'") or bare), reference
+            )
+        ]
+        return {index for index, is_hidden in enumerate(flags) if is_hidden}
 
     def cells(self, holder: Element | None, is_1904: bool = False) -> Cells:
         if holder is None:

@@ -10,6 +10,7 @@ from simplot.errors import InputError
 from simplot.table import Cell, Table
 
 _KINDS = {"doughnut": "pie", "ofPie": "pie", "bubble": "scatter", "clusteredColumn": "histogram"}
+_YES = "1", "true"
 _MOST_CELLS = 5_000_000
 _MISSING = "Some values are not in the file; save it from a program that works them out."
 
@@ -51,19 +52,37 @@ def table_of(chart: Element, book: Book) -> Table:
 
 
 def _classic_series(chart: Element, book: Book) -> list[_Series]:
-    found, is_1904 = [], setting(chart, "date1904") in ("1", "true")
+    found, is_1904 = [], setting(chart, "date1904") in _YES
     for group in chart.iterfind("{*}chart/{*}plotArea/*"):
         kind = name_of(group).removesuffix("Chart").removesuffix("3D")
         for series in sorted(group.iterfind("{*}ser"), key=lambda s: int(setting(s, "order") or 0)):
             parts = {name_of(part): part for part in series}
             name = _name(parts.get("tx"), book)
-            labels = book.cells(parts.get("cat", parts.get("xVal")), is_1904)
-            values = book.cells(parts.get("val", parts.get("yVal")))
+            holder = parts.get("val", parts.get("yVal"))
+            hidden = book.hidden(holder) if setting(chart, "chart/plotVisOnly") in _YES else set()
+            labels = book.cells(parts.get("cat", parts.get("xVal")), is_1904).without(hidden)
+            values = book.cells(holder).without(hidden)
+            if hidden and not values.values:
+                continue
+            if values.format in ("", "General"):
+                values = values._replace(format=_axis_format(chart, group))
             found.append(_Series(_KINDS.get(kind, kind), name, labels, values))
             if "bubbleSize" in parts:
-                sizes = book.cells(parts["bubbleSize"])
+                sizes = book.cells(parts["bubbleSize"]).without(hidden)
                 found.append(found[-1]._replace(name=f"{name} size".strip(), values=sizes))
     return found
+
+
+def _axis_format(chart: Element, group: Element) -> str:
+    """An axis that is drawn to 100% says nothing of the values."""
+    ids = [axis.get("val") for axis in group.iterfind("{*}axId")]
+    for axis in chart.iterfind("{*}chart/{*}plotArea/{*}valAx"):
+        form = axis.find("{*}numFmt")
+        if setting(axis, "axId") in ids[1:2] and form is not None:
+            return (
+                "" if setting(group, "grouping") == "percentStacked" else form.get("formatCode", "")
+            )
+    return ""
 
 
 def _newer_series(chart: Element, book: Book) -> list[_Series]:
@@ -72,7 +91,7 @@ def _newer_series(chart: Element, book: Book) -> list[_Series]:
     found = []
     for series in chart.iterfind(".//{*}series"):
         own = data.get(setting(series, "dataId"))
-        if own is not None and series.get("hidden") not in ("1", "true"):
+        if own is not None and series.get("hidden") not in _YES:
             kind, name = series.get("layoutId", "chart"), _name(series.find("{*}tx"), book)
             labels, values = (book.cells(own.find(f"{{*}}{side}Dim")) for side in ("str", "num"))
             found.append(_Series(_KINDS.get(kind, kind), name, labels, values))

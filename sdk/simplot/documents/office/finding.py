@@ -1,6 +1,5 @@
 """Goes through the slides, sheets or body of an Office file."""
 
-import io
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -8,16 +7,13 @@ from dataclasses import replace
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, ParseError
 
-from PIL import Image
-
 from simplot.documents.captions import is_caption, tidy
 from simplot.documents.found import Cutting, Edges
 from simplot.documents.office.cells import Book
 from simplot.documents.office.charts import table_of
 from simplot.documents.office.package import Link, Package, link_id, name_of, text_of
-from simplot.documents.photos import is_photo
+from simplot.documents.office.pictures import shown_picture
 from simplot.errors import InputError
-from simplot.images import formats
 from simplot.table import Table
 
 Found = Cutting | Table | InputError
@@ -31,7 +27,6 @@ _DAMAGE = (
     ValueError,
     RuntimeError,
 )
-_SMALLEST_PICTURE = 120  # pixels a side; less is an icon
 _POINT = 12_700  # in Office's units of length
 
 
@@ -41,6 +36,11 @@ class _Place(NamedTuple):
     caption: str | None = None
 
 
+class _Shown(NamedTuple):
+    link: Link
+    crop: Element | None
+
+
 def office_pages(data: bytes, only: int | None) -> Iterator[list[Found]]:
     try:
         package = Package(data)
@@ -48,7 +48,7 @@ def office_pages(data: bytes, only: int | None) -> Iterator[list[Found]]:
         if not mains:
             raise InputError("this archive is not a PPTX, DOCX or XLSX file")
         root, links = package.xml(mains[0]), package.links(mains[0])
-        reader = _Reader(package, root)
+        reader = _Reader(package, root, links)
         if name_of(root) == "document":
             yield from ([found] for found in reader.in_body(root, links))
             return
@@ -61,10 +61,18 @@ def office_pages(data: bytes, only: int | None) -> Iterator[list[Found]]:
 
 
 class _Reader:
-    def __init__(self, package: Package, root: Element) -> None:
+    def __init__(self, package: Package, root: Element, links: dict[str, Link]) -> None:
         self._package = package
         is_uncalculated = any(c.get("fullCalcOnLoad") in ("1", "true") for c in root)
-        self._book = Book(package.data, is_uncalculated) if name_of(root) == "workbook" else None
+        sheets = {
+            s.get("name", ""): links.get(link_id(s) or "") for s in root.iterfind("{*}sheets/*")
+        }
+        self._sheets = {name: link.part for name, link in sheets.items() if link}
+        self._book = (
+            Book(package.data, is_uncalculated, self._sheet)
+            if name_of(root) == "workbook"
+            else None
+        )
 
     def in_body(self, root: Element, links: dict[str, Link]) -> Iterator[Found]:
         """Word lays out its pages when it shows them, so a chart has no page."""
@@ -75,34 +83,40 @@ class _Reader:
         # Captions stand on one side of their figures throughout.
         side = max((1, -1), key=lambda step: sum(bool(figures.get(n - step)) for n in captions))
         for n, shown in figures.items():
-            for link in shown:
-                yield from self._read(link, _Place(caption=captions.get(n, captions.get(n + side))))
+            for figure in shown:
+                yield from self._read(
+                    figure, _Place(caption=captions.get(n, captions.get(n + side)))
+                )
 
     def on_page(self, page: Link, place: _Place) -> Iterator[Found]:
         """A sheet may be huge, and only its drawings are read."""
         links = self._package.links(page.part)
         if page.kind != "slide":
             for drawing in (link.part for link in links.values() if link.kind == "drawing"):
-                for link in _shown(self._package.xml(drawing), self._package.links(drawing)):
-                    yield from self._read(link, place)
+                for figure in _shown(self._package.xml(drawing), self._package.links(drawing)):
+                    yield from self._read(figure, place)
             return
         shapes = self._package.xml(page.part).findall("{*}cSld/{*}spTree/*")
         title = tidy(text_of(next(filter(_is_title, shapes), None)))
         for shape in shapes:
-            for link in _shown(shape, links):
-                yield from self._read(link, _Place(place.page, _box(shape), title or None))
+            for figure in _shown(shape, links):
+                yield from self._read(figure, _Place(place.page, _box(shape), title or None))
 
-    def _read(self, link: Link, place: _Place) -> Iterator[Found]:
+    def _read(self, shown: _Shown, place: _Place) -> Iterator[Found]:
+        link, crop = shown
         try:
             if link.kind != "image":
                 table = table_of(self._package.xml(link.part), self._book or self._embedded(link))
                 yield replace(table, page=place.page, box=place.box, caption=place.caption)
-            elif _may_be_a_chart(data := self._package.read(link.part)):
+            elif data := shown_picture(self._package.read(link.part), crop):
                 yield Cutting(data, *place)
         except InputError as error:
             yield error.at(None, place.page)
         except _DAMAGE as error:
             yield InputError(f"a chart or picture is damaged: {error}", page=place.page)
+
+    def _sheet(self, name: str) -> bytes:
+        return self._package.read(self._sheets[name]) if name in self._sheets else b""
 
     def _embedded(self, chart: Link) -> Book:
         parts = (link.part for link in self._package.links(chart.part).values())
@@ -110,17 +124,13 @@ class _Reader:
         return Book(self._package.read(part) if part else None)
 
 
-def _shown(element: Element, links: dict[str, Link]) -> Iterator[Link]:
+def _shown(element: Element, links: dict[str, Link]) -> Iterator[_Shown]:
     """A fallback is an older program's view of what was given just before it."""
-    if name_of(element) in ("chart", "blip", "imagedata"):
-        if (link := links.get(link_id(element) or "")) and link.kind in (
-            "chart",
-            "chartEx",
-            "image",
-        ):
-            yield link
-    elif name_of(element) not in ("Fallback", "del", "moveFrom"):
-        for child in element:
+    for child in element:
+        link = links.get(link_id(child) or "")
+        if link and name_of(child) in ("chart", "blip", "imagedata"):
+            yield _Shown(link, element.find("{*}srcRect"))
+        elif name_of(child) not in ("Fallback", "del", "moveFrom"):
             yield from _shown(child, links)
 
 
@@ -142,17 +152,3 @@ def _box(shape: Element) -> Edges | None:
     left, top = (int(corner.attrib[name]) / _POINT for name in "xy")
     right, bottom = left + int(size.attrib["cx"]) / _POINT, top + int(size.attrib["cy"]) / _POINT
     return round(left, 1), round(top, 1), round(right, 1), round(bottom, 1)
-
-
-def _may_be_a_chart(data: bytes) -> bool:
-    """A picture in a format that is not read, such as EMF, is passed over."""
-    try:
-        with formats.decoding():
-            image = formats.open_image(data)
-            formats.check_size(*image.size)
-            image.draft("RGB", (256, 256))
-            return min(Image.open(io.BytesIO(data)).size) >= _SMALLEST_PICTURE and not is_photo(
-                image
-            )
-    except InputError:
-        return False

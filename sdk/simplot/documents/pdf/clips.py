@@ -3,14 +3,16 @@
 import io
 import math
 from statistics import median
+from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from simplot.documents.pdf.sharing import Loan
 from simplot.documents.pdf.sheet import Sheet
-from simplot.documents.pdf.words import Placed, usual_turn
+from simplot.documents.pdf.words import Placed, usual_turn, within
 from simplot.geometry.shapes import Box, Span
 from simplot.images.lettering import MOST_WORDS, Word
 
@@ -24,8 +26,13 @@ _MARGIN = 12  # pixels
 _SKEWS = 0.15, 5  # degrees; less does no harm, and more is no fault of a scanner
 
 
-def clip(sheet: Sheet, box: Box, words: list[Placed]) -> tuple[bytes, tuple[Word, ...]]:
+def clip(
+    sheet: Sheet, box: Box, loans: list[Loan], page_words: list[Placed]
+) -> tuple[bytes, tuple[Word, ...]]:
     """A PNG file, and the words in its pixels."""
+    words = within(page_words, box)
+    for part, shift in loans:
+        words += [word._replace(origin=word.origin + shift) for word in within(page_words, part)]
     pictures = [
         picture for picture in sheet.pictures if box.within(picture.box).area > box.area / 2
     ]
@@ -39,10 +46,10 @@ def clip(sheet: Sheet, box: Box, words: list[Placed]) -> tuple[bytes, tuple[Word
     )
     pixels = sheet.render(snapped, scale)
     paper = np.median(np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]]), axis=0)
+    pixels, corner = _with_loans(sheet, pixels, snapped, loans, scale, paper)
     is_scanned = any(sheet.is_covered_by(picture.box) for picture in pictures)
     turn = usual_turn(words) + (_skew(pixels) if is_scanned and not words else 0)
     pixels, to_picture = _framed(pixels, paper.astype(np.uint8), turn)
-    corner = complex(*snapped.edges[:2])
     ends = np.array([word.ends for word in words], complex).reshape(-1, 2)
     ends = np.stack([((ends - corner) * scale).real, ((ends - corner) * scale).imag], axis=-1)
     places = (ends @ to_picture[:, :2].T + to_picture[:, 2]).reshape(-1, 4).round(1).tolist()
@@ -50,6 +57,23 @@ def clip(sheet: Sheet, box: Box, words: list[Placed]) -> tuple[bytes, tuple[Word
     Image.fromarray(pixels).save(file, "PNG", compress_level=1)
     placed = tuple(Word(word.string, *place) for word, place in zip(words, places, strict=True))
     return file.getvalue(), placed if len(placed) <= MOST_WORDS else ()
+
+
+def _with_loans(
+    sheet: Sheet, pixels: Pixels, box: Box, loans: list[Loan], scale: float, paper: NDArray[Any]
+) -> tuple[Pixels, complex]:
+    """Also where on the page the result's top left corner would be."""
+    corner, parts = complex(*box.edges[:2]), [(pixels, np.zeros(2, int))]
+    for part, shift in loans:
+        offset = (complex(*part.edges[:2]) + shift - corner) * scale
+        parts.append((sheet.render(part, scale), np.round([offset.imag, offset.real]).astype(int)))
+    first = np.min([start for _, start in parts], axis=0)
+    last = np.max([start + part.shape[:2] for part, start in parts], axis=0)
+    whole = np.full((*(last - first), 3), paper, np.uint8)
+    for drawn, start in parts[::-1]:
+        top, left = start - first
+        whole[top : top + len(drawn), left : left + drawn.shape[1]] = drawn
+    return whole, corner + complex(*first[::-1]) / scale
 
 
 def _scale(box: Box, words: list[Placed], density: float) -> float:

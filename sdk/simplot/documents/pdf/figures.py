@@ -1,29 +1,29 @@
-"""Grows each plot to take in its labels, legend and title, and finds its caption."""
+"""Puts together each figure of a page, with its caption."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from simplot.documents.pdf.edges import edges_of, gaps, inside, overlapping
+from simplot.documents.pdf.edges import edges_of, inside, overlapping
+from simplot.documents.pdf.growing import grown
 from simplot.documents.pdf.layout import Layout
 from simplot.documents.pdf.plots import Graphics, frame_of, graphics_of
 from simplot.documents.pdf.prose import blocks_of, captions_near
-from simplot.documents.pdf.sheet import Edges, Flags
+from simplot.documents.pdf.sharing import Loan, legends_of, loans_to
+from simplot.documents.pdf.sheet import Flags
 from simplot.geometry.shapes import Box, Span
 
-# In heights of a line, across and down.
-_REACH = np.array([4.5, 3.2])  # from what the figure has so far
-_FARTHEST = np.array([30, 12])  # from its plot
-_CAPTION_REACH = 7
+_CAPTION_REACH = 7  # heights of a line
 
+_LONGEST_CAPTION = 8  # lines, with its notes
 _SMALLEST_PICTURE = 60  # points a side
 
 
 class Figure(NamedTuple):
     box: Box
     caption: Box | None
+    loans: list[Loan]
 
 
 def figures_of(layout: Layout, read: Callable[[Box], str]) -> list[Figure]:
@@ -45,17 +45,32 @@ def figures_of(layout: Layout, read: Callable[[Box], str]) -> list[Figure]:
     is_apart = is_prose.copy()
     for _, lines in captions:
         is_apart[lines] = True
-    # A title of several lines is taken whole.
-    titles = [block.box for block in blocks if not is_apart[block.lines].any()]
-    pieces = np.concatenate([layout.lines[~is_apart], edges_of(titles + graphics.others)])
-    obstacles = np.concatenate([layout.lines[is_apart], edges_of(graphics.tables)])
-    boxes = _grown(graphics, pieces, obstacles, layout.unit) if graphics.plots else []
+    graphics = graphics._replace(partings=layout.lines[is_apart])
+    legends = legends_of(layout, graphics.plots) if graphics.plots else []
+    # A title of several lines is taken whole, and so is a legend.
+    wholes = [block.box for block in blocks if not is_apart[block.lines].any()] + graphics.others
+    pieces = np.concatenate([layout.lines[~is_apart], edges_of(wholes)])
+    for legend in legends:
+        pieces = pieces[~overlapping(pieces, legend)]
+    pieces = np.concatenate([pieces, edges_of(legends if len(graphics.plots) == 1 else [])])
+    obstacles = np.concatenate([graphics.partings, edges_of(graphics.tables)])
+    boxes = grown(graphics, pieces, obstacles, layout.unit) if graphics.plots else []
+    by_plot = dict(zip(graphics.plots, boxes, strict=True))
     for picture in pictures:
         boxes = _with_picture(boxes, picture, graphics, picture == layout.backdrop)
-    figures = [
-        _finished(box, boxes, graphics, [caption for caption, _ in captions], layout, is_prose)
-        for box in boxes
-    ]
+    figures = []
+    for box in boxes:
+        plot = next((plot for plot in by_plot if by_plot[plot] == box), None)
+        box = _with_its_frame(box, boxes, graphics, layout)
+        caption = _caption_of(box, boxes, [caption for caption, _ in captions], layout.unit)
+        is_untitled = plot is not None and box.y.low > plot.y.low - 1.5 * layout.unit
+        if caption and is_untitled and caption.y.middle < box.y.low:
+            larger = Box.enclosing([box, caption])
+            box = larger if overlapping(edges_of(boxes), larger).sum() == 1 else box
+        loans = (
+            loans_to(plot, by_plot | {plot: box}, graphics, legends, layout.unit) if plot else []
+        )
+        figures.append(Figure(box, caption, loans))
     return _in_reading_order(figures)
 
 
@@ -73,69 +88,21 @@ def _with_picture(
 ) -> list[Box]:
     """A picture is one figure, unless it has panels, or is the scan of a page with more on it."""
     parts = [box for box in boxes if box.within(picture).area > min(box.area, picture.area) / 2]
-    if inside(edges_of(graphics.scaled), picture).sum() > 1:
+    if sum(all(scales) and picture.encloses(plot) for plot, scales in graphics.scales.items()) > 1:
         return boxes
     if is_the_page and (graphics.tables or len(parts) != 1 or parts[0].area < picture.area / 4):
         return boxes
     return [box for box in boxes if box not in parts] + [Box.enclosing([picture, *parts])]
 
 
-def _grown(graphics: Graphics, pieces: Edges, obstacles: Edges, unit: float) -> list[Box]:
-    """The nearest piece goes first, so that each joins the plot that it belongs to."""
-    boxes, bounds = list(graphics.plots), []
-    is_open = np.ones((len(boxes), len(pieces)), bool)
-    for index, plot in enumerate(boxes):
-        is_open[index] = (_FARTHEST * unit > gaps(pieces, plot).T).all(axis=1)
-        if frame := frame_of(plot, graphics.frames):
-            is_open[index] &= inside(pieces, frame)
-        for frame in filter(None, (frame_of(other, graphics.frames) for other in boxes)):
-            is_open[index] &= frame.encloses(plot) | ~inside(pieces, frame)
-        bounds.append(obstacles[~overlapping(obstacles, plot)])
-    for plot in boxes:
-        is_open[:, inside(pieces, plot)] = False
-    distances = np.array([_distances(pieces, box, unit) for box in boxes])
-    while (left := np.where(is_open, distances, np.inf)).min(initial=np.inf) < 1:
-        index, piece = divmod(int(left.argmin()), len(pieces))
-        larger = Box.enclosing([boxes[index], Box.of_edges(pieces[piece])])
-        others = edges_of(boxes)[~overlapping(edges_of(boxes), boxes[index])]
-        is_open[index, piece] = False
-        if _is_the_text_below(Box.of_edges(pieces[piece]), boxes[index], unit):
-            continue
-        if not overlapping(np.concatenate([bounds[index], others]), larger.grown(-unit / 4)).any():
-            boxes[index], distances[index] = larger, _distances(pieces, larger, unit)
-            is_open[:, inside(pieces, larger)] = False
-    return boxes
-
-
-def _is_the_text_below(piece: Box, box: Box, unit: float) -> bool:
-    """A page's text goes on from its margin, after a space."""
-    is_long = piece.x.length > 12 * unit
-    return is_long and piece.y.low > box.y.high + unit and piece.x.low < box.x.low + unit / 2
-
-
-def _distances(pieces: Edges, box: Box, unit: float) -> NDArray[np.float64]:
-    """Within reach below 1."""
-    return np.asarray((gaps(pieces, box).T / (_REACH * unit)).max(axis=1))
-
-
-def _finished(
-    box: Box,
-    boxes: list[Box],
-    graphics: Graphics,
-    captions: list[Box],
-    layout: Layout,
-    is_prose: Flags,
-) -> Figure:
+def _with_its_frame(box: Box, boxes: list[Box], graphics: Graphics, layout: Layout) -> Box:
+    """All that a frame holds belongs to its one chart, unless it frames a page or a slide."""
     frame = frame_of(box, graphics.frames)
-    if frame and inside(edges_of(boxes + graphics.tables), frame).sum() == 1:
-        # All that a frame holds belongs to its one chart, unless it frames a page or a slide.
-        held = layout.lines[inside(layout.lines, frame) & ~is_prose]
-        box = Box.enclosing([box, *map(Box.of_edges, held)]) if frame.area < 3 * box.area else box
-    caption = _caption_of(box, boxes, captions, layout.unit)
-    if caption and caption.y.middle < box.y.low:  # it serves as the title
-        larger = Box.enclosing([box, caption])
-        box = larger if overlapping(edges_of(boxes), larger).sum() == 1 else box
-    return Figure(box, caption)
+    if not frame or inside(edges_of(boxes + graphics.tables), frame).sum() > 1:
+        return box
+    if frame.area > 3 * box.area or inside(graphics.partings, frame).sum() > _LONGEST_CAPTION:
+        return box
+    return Box.enclosing([box, *map(Box.of_edges, layout.lines[inside(layout.lines, frame)])])
 
 
 def _caption_of(box: Box, boxes: list[Box], captions: list[Box], unit: float) -> Box | None:

@@ -16,7 +16,7 @@ from simplot.documents.pdf.edges import box_around, sizes
 from simplot.documents.pdf.figures import figures_of
 from simplot.documents.pdf.layout import layout_of
 from simplot.documents.pdf.sheet import Sheet
-from simplot.documents.pdf.words import within, words_of
+from simplot.documents.pdf.words import words_of
 from simplot.documents.photos import is_photo
 from simplot.errors import InputError
 from simplot.geometry.shapes import Box
@@ -55,11 +55,11 @@ def _cuttings(sheet: Sheet, number: int) -> Iterator[Cutting]:
 
     figures = figures_of(layout_of(sheet), read) if _has_marks(sheet) else []
     words = words_of(sheet) if figures else []
-    for box, caption in figures:
+    for box, caption, loans in figures:
         box = box.grown(_BLEED).within(sheet.box)
         if min(span.length for span in box) < _SMALLEST_CHART:
             continue
-        data, placed = clip(sheet, box, within(words, box))
+        data, placed = clip(sheet, box, loans, words)
         if not is_photo(Image.open(io.BytesIO(data))):
             left, top, right, bottom = (round(edge, 1) for edge in box.edges)
             yield Cutting(

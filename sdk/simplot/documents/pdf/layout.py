@@ -28,6 +28,7 @@ _MOST_SHAPES = 400  # the largest are kept
 class Shape(NamedTuple):
     box: Box
     is_closed: bool  # it runs along all four sides of its box
+    has_axes: bool  # or at least along the left and the foot
 
 
 class Layout(NamedTuple):
@@ -35,6 +36,8 @@ class Layout(NamedTuple):
 
     lines: Edges  # with specks, such as markers, that cannot be told from a letter
     is_text: Flags  # of each line: it is the file's own text, or the file has none to go by
+    runs: Edges  # of the file's own text, before they are joined
+    specks: Edges
     shapes: list[Shape]
     inserts: list[Box]
     pictures: list[Box]
@@ -44,18 +47,16 @@ class Layout(NamedTuple):
 
 def layout_of(sheet: Sheet) -> Layout:
     scale = min(math.sqrt(_PAGE_AREA / sheet.box.area), _LONGEST_SIDE / max(sheet.box.edges))
-    drawn = (
-        box_around(sheet.drawn).within(sheet.box).grown(3 / scale)
-    )  # so that what fills it has an edge
+    # With a margin, so that what fills it has an edge.
+    drawn = box_around(sheet.drawn).within(sheet.box).grown(3 / scale)
     grey, corner = sheet.render_graphics(drawn, scale), np.tile(drawn.edges[:2], 2)
     letters = _letters(grey)
     shapes = [
-        Shape(Box.of_edges(edges / scale + corner), is_closed)
-        for edges, is_closed in _shapes(grey, letters)
+        Shape(Box.of_edges(edges / scale + corner), all(sides), sides[1] and sides[2])
+        for edges, sides in _shapes(grey, letters)
     ]
-    lines, is_text = _lines(
-        _runs(sheet.characters * scale), letters + corner * scale, sheet.box, scale
-    )
+    runs, specks = _runs(sheet.characters * scale), letters + corner * scale
+    lines, is_text = _lines(runs, specks, sheet.box, scale)
     is_text |= is_text.sum() < _FEWEST_LINES
     width, height = sizes(lines)
     wordy = height[is_text & (width > 1.5 * height) & (height > 3)]
@@ -63,7 +64,15 @@ def layout_of(sheet: Sheet) -> Layout:
     pictures = [picture.box.within(sheet.box) for picture in sheet.pictures]
     backdrop = next(filter(sheet.is_covered_by, pictures), None)
     return Layout(
-        lines / scale, is_text, shapes, sheet.inserts, pictures, backdrop, float(unit) / scale
+        lines / scale,
+        is_text,
+        runs / scale,
+        specks / scale,
+        shapes,
+        sheet.inserts,
+        pictures,
+        backdrop,
+        float(unit) / scale,
     )
 
 
@@ -94,7 +103,7 @@ def _letters(grey: Grey) -> Edges:
     return np.asarray(edges[is_small | is_word])
 
 
-def _shapes(grey: Grey, letters: Edges) -> list[tuple[Edges, bool]]:
+def _shapes(grey: Grey, letters: Edges) -> list[tuple[Edges, list[bool]]]:
     contrast = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8))
     outlines = contrast > _FAINTEST_EDGE + 3.5 * np.median(contrast[::8, ::8])  # above the noise
     for left, top, right, bottom in np.add(letters, [-2, -2, 3, 3]).clip(0).astype(int).tolist():
@@ -102,14 +111,16 @@ def _shapes(grey: Grey, letters: Edges) -> list[tuple[Edges, bool]]:
     edges, _, labels = _components(outlines)
     longest = sizes(edges).max(axis=0)
     largest = [n for n in np.argsort(-longest, kind="stable")[:_MOST_SHAPES] if longest[n] > 6]
-    return [(edges[n], _is_closed(labels[Box.of_edges(edges[n]).pixels], n + 1)) for n in largest]
+    return [
+        (edges[n], _sides_followed(labels[Box.of_edges(edges[n]).pixels], n + 1)) for n in largest
+    ]
 
 
-def _is_closed(labels: NDArray[np.int32], label: int) -> bool:
-    """A scan may be a little askew."""
+def _sides_followed(labels: NDArray[np.int32], label: int) -> list[bool]:
+    """The top, the foot, the left and the right. A scan may be a little askew."""
     rim = 4 + max(labels.shape) // 40
     sides = labels[:rim], labels[-rim:], labels[:, :rim].T, labels[:, -rim:].T
-    return all((side == label).any(axis=0).mean() > 0.9 for side in sides)
+    return [bool((side == label).any(axis=0).mean() > 0.9) for side in sides]
 
 
 def _lines(runs: Edges, letters: Edges, page: Box, scale: float) -> tuple[Edges, Flags]:

@@ -23,14 +23,15 @@ class Graphics(NamedTuple):
     frames: list[Box]  # from the smallest
     tables: list[Box]
     others: list[Box]  # such as a legend's samples
-    scaled: list[Box]  # those of the plots that have a scale on both sides
+    scales: dict[Box, tuple[bool, bool]]  # whether each plot has one at its left, and at its foot
+    partings: Edges  # the prose and captions, which no figure reaches across
 
 
 def graphics_of(layout: Layout, is_prose: Flags) -> Graphics:
     page = _Page(layout, is_prose)
     frames = [shape.box for shape in layout.shapes if shape.is_closed and page.is_frame(shape.box)]
     frames.sort(key=_area)
-    found = Graphics([], frames, [], [], [])
+    found = Graphics([], frames, [], [], {}, layout.lines[is_prose])
     by_frame: dict[Box | None, list[Box]] = {}
     for box in (shape.box for shape in layout.shapes if shape.box not in frames):
         by_frame.setdefault(frame_of(box, frames), []).append(box)
@@ -49,7 +50,7 @@ def graphics_of(layout: Layout, is_prose: Flags) -> Graphics:
             is_large = min(frame.x.length, frame.y.length) > 2 * _SMALLEST_PLOT * layout.unit
             is_plot = is_large and not page.is_table(frame) and page.has_labels(frame)
             (found.plots if is_plot else found.others).append(frame)
-    return found._replace(scaled=[plot for plot in found.plots if all(page.scales(plot))])
+    return found._replace(scales={plot: page.scales(plot) for plot in found.plots})
 
 
 def frame_of(box: Box, frames: list[Box]) -> Box | None:
@@ -64,6 +65,7 @@ class _Page:
     def __init__(self, layout: Layout, is_prose: Flags) -> None:
         self._lines, self._unit = layout.lines, layout.unit
         self._labels, self._shapes = layout.lines[~is_prose], [s.box for s in layout.shapes]
+        self._axes = edges_of([shape.box for shape in layout.shapes if shape.has_axes])
         width, height = sizes(layout.lines)
         is_word = layout.is_text & (width > 1.3 * height)
         is_word &= (height > layout.unit / 2) & (height < 3 * layout.unit)
@@ -75,6 +77,8 @@ class _Page:
             return False
         if not self._has_scale(box, self._labels):
             return True
+        if all(self.scales(box, self._texts)):  # what it encloses may be an inset
+            return False
         # Those may be a neighbour's. Markers and dashes can look like labels, so text is preferred.
         labels = self._texts if self._has_scale(box, self._texts) else self._labels
         enclosed = (s for s in self._shapes if box.area > s.area > box.area / 8 and box.encloses(s))
@@ -125,6 +129,8 @@ class _Page:
             return False
         # Grid lines have both ends in common, and bars at least one. Other rules have none.
         ends = [abs(p - q) < self._unit for p, q in zip(a[across], b[across], strict=True)]
+        if is_large and all(ends) and all(map(self._is_a_panel, (a, b))):
+            return False
         is_rule = min(a[direction].length, b[direction].length) < self._unit / 2
         if not (all(ends) if is_rule else any(ends)) and gap > 2 * self._unit:
             return False
@@ -133,6 +139,14 @@ class _Page:
         texts = self._words[overlapping(self._words, between)]
         return not (sizes(texts)[X] > 8 * self._unit).any() and len(texts) < (
             3 if direction == X else 30
+        )
+
+    def _is_a_panel(self, box: Box) -> bool:
+        """It has axes of its own. So has a lone bar, which is narrower."""
+        has_axes = (abs(self._axes - box.edges) < self._unit).all(axis=1).any()
+        is_wide = min(box.x.length, box.y.length) > 1.5 * _SMALLEST_PLOT * self._unit
+        return bool(
+            has_axes and is_wide and (any(self.scales(box)) or box.x.length > 12 * self._unit)
         )
 
     def _has_scale(self, box: Box, labels: Edges) -> bool:

@@ -80,7 +80,9 @@ def _is_one_word(a: Placed, b: Placed) -> bool:
     size, step = max(a.height, b.height, a.length, b.length), (b.origin - a.origin) / a.heading
     if abs(a.heading - b.heading) > 0.05 or not -size / 2 < step.real < a.length + 0.7 * size:
         return False
-    return 0.3 * size < -step.imag < size or (abs(step.imag) < 0.3 * size and not b.is_spaced)
+    # PDFium guesses at spaces, and in turned text it sees them between letters.
+    is_spaced = b.is_spaced and step.real > a.length + 0.15 * size
+    return 0.3 * size < -step.imag < size or (abs(step.imag) < 0.3 * size and not is_spaced)
 
 
 def _word(letters: list[Placed]) -> Placed:

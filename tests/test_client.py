@@ -46,7 +46,13 @@ def run_script(tiny, script):
 
 def test_public_names():
     errors = {name for name in simplot.__all__ if name.endswith("Error")}
-    assert set(simplot.__all__) - errors == {"Answer", "AsyncSimplot", "Simplot", "Table"}
+    assert set(simplot.__all__) - errors == {
+        "Answer",
+        "AsyncSimplot",
+        "Simplot",
+        "Surface",
+        "Table",
+    }
     assert all(issubclass(getattr(simplot, name), simplot.SimplotError) for name in errors)
 
 

@@ -21,6 +21,7 @@ from simplot.errors import (
     ServerBusyError,
     ServerError,
     SimplotError,
+    SurfacePlotError,
     UsageError,
 )
 from simplot.table import Table
@@ -28,6 +29,7 @@ from simplot.table import Table
 if TYPE_CHECKING:
     from simplot.async_client import AsyncSimplot
     from simplot.client import Simplot
+    from simplot.surfaces.result import Surface
 
 __version__ = "0.1.0"
 __all__ = [
@@ -50,17 +52,23 @@ __all__ = [
     "ServerError",
     "Simplot",
     "SimplotError",
+    "Surface",
+    "SurfacePlotError",
     "Table",
     "UsageError",
 ]
-_CLIENTS = {"Simplot": "simplot.client", "AsyncSimplot": "simplot.async_client"}
+_LAZY = {
+    "Simplot": "simplot.client",
+    "AsyncSimplot": "simplot.async_client",
+    "Surface": "simplot.surfaces.result",
+}
 
 
 def __getattr__(name: str) -> Any:
-    """The client brings in NumPy and Pillow, which `simplot --help` should not wait for."""
-    if name not in _CLIENTS:
+    """These bring in NumPy and Pillow, which `simplot --help` should not wait for."""
+    if name not in _LAZY:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_CLIENTS[name]), name)
+    return getattr(import_module(_LAZY[name]), name)
 
 
 def __dir__() -> list[str]:

@@ -5,7 +5,7 @@ import os
 from collections.abc import AsyncGenerator, AsyncIterable, Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from simplot.client import Chart, Images, Questions, Simplot
 from simplot.errors import SimplotError
@@ -15,6 +15,9 @@ from simplot.names import Listed, Names
 from simplot.questions.asking import outcomes_of
 from simplot.settings import DEFAULT_MODEL, check_timeout, raises_on_error
 from simplot.table import Table
+
+if TYPE_CHECKING:
+    from simplot.surfaces.result import Surface
 
 T = TypeVar("T")
 
@@ -97,6 +100,9 @@ class AsyncSimplot:
     ) -> str:
         start = partial(self._client._start_describing, chart, about, reword, timeout)
         return await asyncio.wrap_future(await _started(start, lambda text: [text]))
+
+    async def extract_surface(self, image: ImageInput, **options: Any) -> "Surface":
+        return await asyncio.to_thread(self._client.extract_surface, image, **options)
 
     async def load(self) -> Self:
         await asyncio.to_thread(self._client.load)

@@ -25,6 +25,7 @@ from simplot.errors import (
 from simplot.exporting import export, export_repository
 from simplot.futures import settle
 from simplot.images.backdrops import Backdrop
+from simplot.images.formats import MAX_PAGES
 from simplot.images.sources import Document, ImageInput, Page, is_single_input, page_or_document
 from simplot.lmm.endpoint import Endpoint
 from simplot.names import NO_NAMES, Listed, Names
@@ -37,6 +38,7 @@ from simplot.settings import (
     TIME_LIMIT,
     Place,
     Settings,
+    check_integer,
     check_timeout,
     raises_on_error,
     user_path,
@@ -45,6 +47,7 @@ from simplot.table import Table
 
 if TYPE_CHECKING:
     from simplot.index.ledger import Summary, Watcher
+    from simplot.surfaces.result import Surface
 
 T = TypeVar("T")
 Images = ImageInput | Iterable[ImageInput]
@@ -230,6 +233,17 @@ class Simplot:
             return text.result()
         finally:
             text.cancel()
+
+    def extract_surface(
+        self, image: ImageInput, *, page: int | None = None, timeout: float | None = None
+    ) -> "Surface":
+        """Recover z(x, y) from a 3D surface plot. In a document with several, name its `page`.
+
+        `timeout` limits the search of a document.
+        """
+        check_timeout(timeout)
+        check_integer(page, "page", 1, MAX_PAGES)
+        return self._runtime().surface(image, page, timeout)
 
     def index(
         self,

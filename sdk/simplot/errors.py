@@ -42,6 +42,10 @@ class NotAChartError(InputError):
     """The image is a photo, a logo, a page of text or the like."""
 
 
+class SurfacePlotError(InputError):
+    """The image is a 3D surface plot, which has a grid and no table."""
+
+
 class NotInstalledError(InputError):
     """The input is of a kind that needs an extra. The message says how to install it."""
 

@@ -15,6 +15,7 @@ _ERRORS: dict[str, type[errors.SimplotError]] = {
         errors.NotAChartError,
         errors.ServerBusyError,
         errors.ServerError,
+        errors.SurfacePlotError,
         errors.UsageError,
     )
 }

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from PIL import Image
 
 from simplot.backends.plans import Plan
-from simplot.errors import ClosedError, ExtractionError, NotAChartError
+from simplot.errors import ClosedError, ExtractionError, NotAChartError, SurfacePlotError
 from simplot.forking import lock_that_delays_forks
 from simplot.futures import settle, then
 from simplot.hints.evidence import NO_EVIDENCE, Evidence
@@ -22,11 +22,12 @@ from simplot.names import NO_NAMES, Names, Suggest
 from simplot.pipeline import Pipeline
 from simplot.settings import Settings
 from simplot.table import Table
-from simplot.workers import worker_count
+from simplot.workers import cores, worker_count
 
 if TYPE_CHECKING:
     from simplot.geometry.reader import GeometryReader
     from simplot.geometry.reading import Survey
+    from simplot.surfaces.network import Network
 
 LOADING = lock_that_delays_forks()  # a child would wait for ever on half-imported modules
 
@@ -46,6 +47,7 @@ class Readers:
         self._lock, self._closed = threading.RLock(), False
         self._model: Pipeline | None = None
         self._geometry: GeometryReader | None = None
+        self._surfaces: Network | None = None
 
     @property
     def model(self) -> Pipeline:
@@ -54,6 +56,10 @@ class Readers:
     @property
     def geometry(self) -> "GeometryReader":
         return self._geometry or self._load_geometry()
+
+    @property
+    def surfaces(self) -> "Network":
+        return self._surfaces or self._load_surfaces()
 
     @property
     def plan(self) -> Plan:
@@ -74,7 +80,13 @@ class Readers:
         image = page.load()
         timings = {"load": time.perf_counter() - started}
         job = _Job(image, settings, names, suggest)
-        survey = self._survey(job, page, timings)
+        try:
+            survey = self._survey(job, page, timings)
+        except NotAChartError:
+            self._refuse_a_surface(job)
+            raise
+        if not (survey and survey.reading and not survey.reading.doubts):
+            self._refuse_a_surface(job)
         evidence = survey.evidence if survey else NO_EVIDENCE
 
         def finished(read: Future[Table]) -> Table:
@@ -88,7 +100,7 @@ class Readers:
     def close(self) -> None:
         with self._lock:
             self._closed = True
-            model, self._model, self._geometry = self._model, None, None
+            model, self._model, self._geometry, self._surfaces = self._model, None, None, None
         if model:
             model.close()
 
@@ -109,6 +121,22 @@ class Readers:
 
             self._geometry = self._geometry or GeometryReader(self._settings)
             return self._geometry
+
+    def _load_surfaces(self) -> "Network":
+        with self._lock, LOADING:
+            if self._closed:
+                raise ClosedError
+            from simplot.surfaces.network import Network
+
+            self._surfaces = self._surfaces or Network(self._settings.threads or cores())
+            return self._surfaces
+
+    def _refuse_a_surface(self, job: _Job) -> None:
+        if not job.settings.exact and self.surfaces.sees_a_surface(job.image):
+            raise SurfacePlotError(
+                "this is a 3D surface plot; use extract_surface or `simplot surface`, "
+                "or if it is not one, exact=True"
+            ) from None
 
     def _survey(self, job: _Job, page: Page, timings: dict[str, float]) -> "Survey | None":
         """Names are held against the chart's text, whatever reads its values."""

@@ -15,19 +15,20 @@ from simplot.errors import ClosedError, ExtractionError, InputError, UsageError
 from simplot.forking import lock_that_delays_forks
 from simplot.futures import settle, then
 from simplot.images.backdrops import Backdrop
-from simplot.images.sources import Page
+from simplot.images.sources import ImageInput, Page
 from simplot.lmm.endpoint import HOW_TO_SET, Endpoint
 from simplot.lmm.naming import suggest_names
 from simplot.names import Names
 from simplot.readers import LOADING, Readers
 from simplot.recent import RecentTables
-from simplot.settings import Settings
+from simplot.settings import TIME_LIMIT, Settings
 from simplot.table import Table
 from simplot.workers import Workers
 
 if TYPE_CHECKING:
     from simplot.lmm.chat import Chat
     from simplot.remote.pipeline import RemotePipeline
+    from simplot.surfaces.result import Surface
 
 _IMPORTING = lock_that_delays_forks()  # not LOADING, which a download may hold for minutes
 
@@ -40,7 +41,7 @@ class Runtime:
         self._process = os.getpid()
         self._lock = threading.Lock()
         self._readers: Readers | RemotePipeline | None = None
-        self._workers = Workers()
+        self._local, self._workers = Readers(settings), Workers()
         self._has_read = self._closed = False
 
     @property
@@ -88,12 +89,25 @@ class Runtime:
             self._has_read = True
         return self._workers.start(partial(self.submit, page, names))
 
+    def surface(self, image: ImageInput, number: int | None, timeout: float | None) -> "Surface":
+        """Always on this machine, since its networks are small."""
+        with _IMPORTING:
+            from simplot.surfaces.choosing import surface_page
+            from simplot.surfaces.reader import read_surface
+        readers = self._local
+        page = surface_page(image, number, self.finder, readers.surfaces, timeout or TIME_LIMIT)
+        try:
+            return read_surface(page, readers.surfaces, readers.geometry)
+        except (InputError, ExtractionError) as error:
+            error.at(page.source, page.number)
+            raise
+
     def close(self) -> None:
         if os.getpid() != self._process:  # a fork copied this object, but none of its threads
             return
         with self._lock:
             self._closed = True
-            held, self._readers, self._chat = (self._chat, self._readers), None, None
+            held, self._readers, self._chat = (self._chat, self._readers, self._local), None, None
         self.finder.close()
         for part in filter(None, held):
             part.close()
@@ -106,7 +120,7 @@ class Runtime:
             if self._closed:
                 raise ClosedError
             if self._readers is None and self.settings.url is None:
-                self._readers = Readers(self.settings)
+                self._readers = self._local
             elif self._readers is None:
                 with LOADING:
                     from simplot.remote.pipeline import RemotePipeline

@@ -27,6 +27,7 @@ TARGETS = {
     "tensorrt": ("fp16", "fp32"),
     "torch": ("fp16", "fp32"),
 }
+SURFACE_FORMATS = ("csv", "json", "npz")
 # What an LMM gets with a question. The last is both, with the steps for reading a chart.
 GIVEN = ("table", "image", "both", "instruction")
 _RANGES = {

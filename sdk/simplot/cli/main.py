@@ -16,6 +16,7 @@ from simplot.cli.fetch import fetch
 from simplot.cli.index import index
 from simplot.cli.search import search
 from simplot.cli.serve import serve
+from simplot.cli.surface import surface
 from simplot.cli.ui import ui
 from simplot.formats.text import printable
 
@@ -52,7 +53,20 @@ class _Group(click.Group):
 
 @click.group(
     cls=_Group,
-    commands=[extract, ask, describe, evaluate, index, search, ui, fetch, export, bench, serve],
+    commands=[
+        extract,
+        ask,
+        describe,
+        surface,
+        evaluate,
+        index,
+        search,
+        ui,
+        fetch,
+        export,
+        bench,
+        serve,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="simplot")

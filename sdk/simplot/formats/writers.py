@@ -39,7 +39,10 @@ def save(table: "Table", path: str | os.PathLike[str]) -> None:
     path = user_path(path)
     if (kind := format_of(path)) is None:
         raise UsageError(f"{path} must end in .csv, .json, .jsonl, .md or .xlsx")
-    data = b"".join(encode([table], kind, several=False))
+    write(path, b"".join(encode([table], kind, several=False)))
+
+
+def write(path: Path, data: bytes) -> None:
     with writing_to(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(data)

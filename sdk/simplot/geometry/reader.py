@@ -54,14 +54,24 @@ class GeometryReader:
             raise NotAChartError(_NOT_A_CHART)
         if len(scene.texts) > _MOST_TEXTS or len(scene.bars) + len(scene.markers) > _MOST_MARKS:
             return _unmeasured(is_a_guess)
-        unread = unlettered(scene.picture, scene.texts, words, self._recogniser)
-        self._recogniser.read(scene.picture, unread)
-        scene.texts = separate_ticks(scene.texts)
+        self._read_texts(scene, words)
         recognised = time.perf_counter()
         survey = _survey(scene, is_a_guess)
         timings["detect"], timings["ocr"] = detected - started, recognised - detected
         timings["measure"] = time.perf_counter() - recognised
         return survey
+
+    def lettered(self, image: Image.Image, words: tuple[Word, ...]) -> Scene:
+        """For a plot of which only the text is wanted."""
+        scene = self._detector.detect(image)
+        scene.texts = scene.texts if len(scene.texts) <= _MOST_TEXTS else []
+        self._read_texts(scene, words)
+        return scene
+
+    def _read_texts(self, scene: Scene, words: tuple[Word, ...]) -> None:
+        unread = unlettered(scene.picture, scene.texts, words, self._recogniser)
+        self._recogniser.read(scene.picture, unread)
+        scene.texts = separate_ticks(scene.texts)
 
     def _session(self, path: Path, threads: int) -> Any:
         options = session_options(threads)

@@ -20,6 +20,7 @@ from simplot.errors import (
     NotAChartError,
     NotInstalledError,
     PassingError,
+    SurfacePlotError,
 )
 from simplot.images.sources import Document, Page, contents
 from simplot.index.listing import File, read
@@ -97,6 +98,11 @@ def reading_of(digest: bytes, outcome: Future[Table]) -> Reading:
         table = outcome.result()
     except NotAChartError:
         return Reading(digest, None, None)
+    except SurfacePlotError as error:
+        table = Table(
+            ["Label"], [], kind="surface", warnings=[f"No table was read: {error.reason}."]
+        )
+        return Reading(digest, table.to_json(), "A 3D surface plot.")
     except (ExtractionError, InputError) as error:
         if error.reason.startswith(MODEL_FAILED):
             return Reading(digest, None, None, error.reason)

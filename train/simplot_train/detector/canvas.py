@@ -8,9 +8,9 @@ import numpy as np
 import skia
 
 from simplot.geometry.maps import Role
-from simplot_train.detector.dice import Dice
 from simplot_train.detector.theme import Colour, Look, Theme, contrasting, mix
 from simplot_train.detector.truth import Box, Drawing, Point, Text, Truth
+from simplot_train.dice import Dice
 
 CAPITAL = 0.71  # the height of one, as a share of the font's size
 _CORNERS = {"s": (4, 45), "D": (4, 0), "^": (3, -90), "v": (3, 90), "<": (3, 180), ">": (3, 0)}

@@ -4,7 +4,7 @@ import calendar
 import math
 from collections.abc import Callable
 
-from simplot_train.detector.dice import Dice
+from simplot_train.dice import Dice
 
 _SYLLABLES = [
     onset + vowel + coda

@@ -5,7 +5,6 @@ from contextlib import suppress
 from simplot_train.detector import others
 from simplot_train.detector.bars import bar_chart
 from simplot_train.detector.canvas import Canvas
-from simplot_train.detector.dice import Dice
 from simplot_train.detector.frame import NoRoomError
 from simplot_train.detector.page import furnish
 from simplot_train.detector.pies import pie_chart
@@ -13,6 +12,7 @@ from simplot_train.detector.plotted import plotted
 from simplot_train.detector.points import dot_plot, line_chart, scatter_plot
 from simplot_train.detector.theme import any_theme
 from simplot_train.detector.truth import Drawing
+from simplot_train.dice import Dice
 
 _MATPLOTLIB_SHARE = 0.12  # it takes several times as long
 _KINDS = {bar_chart: 46, line_chart: 18, scatter_plot: 31, dot_plot: 2.5, pie_chart: 6}

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from simplot.geometry.maps import Role
 from simplot_train.detector.canvas import Canvas, Pen
 from simplot_train.detector.content import number_format, phrase, tick_step
-from simplot_train.detector.dice import Dice
 from simplot_train.detector.theme import mix
 from simplot_train.detector.truth import Box, Point
+from simplot_train.dice import Dice
 
 
 class NoRoomError(Exception):

@@ -7,23 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from simplot.geometry.maps import MASK_STRIDE, MULTIPLE, Mask, Role, Trait
-
-
-def _convolution(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Sequential:
-    return nn.Sequential(
-        nn.Conv2d(inputs, outputs, size, stride, (size - 1) // 2, bias=False),
-        nn.BatchNorm2d(outputs, momentum=0.02),
-        nn.ReLU(inplace=True),
-    )
-
-
-class _Residual(nn.Module):
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.body = _convolution(width, width)
-
-    def forward(self, x: Tensor) -> Tensor:
-        return torch.add(x, self.body(x))
+from simplot_train.layers import Residual, Up, convolution
 
 
 class _Strips(nn.Module):
@@ -31,11 +15,11 @@ class _Strips(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.summary = _convolution(width, width // 2, 1)
+        self.summary = convolution(width, width // 2, 1)
         self.rows = nn.Conv2d(width // 2, width, (3, 1), padding=(1, 0))
         self.columns = nn.Conv2d(width // 2, width, (1, 3), padding=(0, 1))
         self.page = nn.Conv2d(width // 2, width, 1)
-        self.body = _convolution(width, width)
+        self.body = convolution(width, width)
 
     def forward(self, x: Tensor) -> Tensor:
         summary = self.summary(x)
@@ -44,33 +28,20 @@ class _Strips(nn.Module):
         return torch.add(x, self.body(x + context))
 
 
-class _Up(nn.Module):
-    def __init__(self, coarse: int, width: int) -> None:
-        super().__init__()
-        self.narrow = nn.Conv2d(coarse, width, 1, bias=False)
-        self.body = _convolution(width, width)
-
-    def forward(self, coarse: Tensor, fine: Tensor) -> Tensor:
-        merged: Tensor = self.body(
-            fine + functional.interpolate(self.narrow(coarse), scale_factor=2)
-        )
-        return merged
-
-
 class Detector(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.down = nn.ModuleList(
             [
-                _convolution(4, 16, 4, 2),
-                nn.Sequential(_convolution(16, 48, 3, 2), _Residual(48)),
-                nn.Sequential(_convolution(48, 64, 3, 2), _Residual(64), _Residual(64)),
-                nn.Sequential(_convolution(64, 96, 3, 2), _Residual(96), _Strips(96)),
-                nn.Sequential(_convolution(96, 128, 3, 2), _Strips(128), _Strips(128)),
+                convolution(4, 16, 4, 2),
+                nn.Sequential(convolution(16, 48, 3, 2), Residual(48)),
+                nn.Sequential(convolution(48, 64, 3, 2), Residual(64), Residual(64)),
+                nn.Sequential(convolution(64, 96, 3, 2), Residual(96), _Strips(96)),
+                nn.Sequential(convolution(96, 128, 3, 2), _Strips(128), _Strips(128)),
             ]
         )
-        self.up = nn.ModuleList([_Up(128, 96), _Up(96, 64), _Up(64, 48), _Up(48, 16)])
-        self.refine = _Residual(48)
+        self.up = nn.ModuleList([Up(128, 96), Up(96, 64), Up(64, 48), Up(48, 16)])
+        self.refine = Residual(48)
         self.coarse_traits = nn.Conv2d(64, len(Role) + len(Trait), 1)
         self.fine_traits = nn.Conv2d(48, len(Role) + len(Trait), 1)
         self.masks = nn.Conv2d(16, MASK_STRIDE**2 + len(Mask), 1)

@@ -14,9 +14,9 @@ from matplotlib.transforms import Affine2D
 from simplot.geometry.maps import Role
 from simplot_train.detector.canvas import CAPITAL, polar
 from simplot_train.detector.content import categories, cloud, levels, phrase, tick_step
-from simplot_train.detector.dice import Dice
 from simplot_train.detector.theme import HATCHES, SHAPES, any_family
 from simplot_train.detector.truth import Box, Drawing, Ring, Text, Truth
+from simplot_train.dice import Dice
 
 _STYLES = {"default": 6, "classic": 2, "ggplot": 1, "bmh": 1, "dark_background": 1}
 _STYLES |= {"grayscale": 1, "fivethirtyeight": 1, "seaborn-v0_8": 1, "Solarize_Light2": 1}

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from simplot.geometry import maps
 from simplot.geometry.maps import Mask, Trait
-from simplot_train.detector.dice import Dice
 from simplot_train.detector.truth import Box, Drawing, Text
+from simplot_train.dice import Dice
 
 HEIGHT, WIDTH = 384, 448
 _SEAM_EMPHASIS = 6

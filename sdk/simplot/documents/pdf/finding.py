@@ -38,6 +38,8 @@ def pdf_pages(data: bytes, only: int | None) -> Iterator[Sequence[Cutting | Inpu
         raise InputError(_CAUSES.get(error.err_code, "the PDF is truncated or damaged")) from None
     with closing(document):
         check_pages(len(document))
+        if only and only > len(document):
+            raise InputError(f"there is no page {only}")
         for number in [only] if only else range(1, len(document) + 1):
             try:
                 with closing(document[number - 1]) as page:

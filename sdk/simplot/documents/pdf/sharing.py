@@ -59,12 +59,13 @@ def loans_to(
         ]
         if lenders and not graphics.scales[plot][side]:
             lender = min(lenders, key=lambda other: other[direction].gap(plot[direction]))
-            loans.append(_labels_of(lender, figures[lender], own, direction))
+            loans.append(_labels_of(lender, figures[lender], own, direction, unit))
     shared = [legend for legend in legends if _nearest(legend, graphics, unit) in alike]
     theirs = [legend for legend in shared if _nearest(legend, graphics, unit) == plot]
-    if len(shared) == 1 or theirs:
-        legend = (theirs or shared)[0]
-        beside = complex(own.x.high + unit - legend.x.low, plot.y.middle - legend.y.middle)
+    owners = {_nearest(legend, graphics, unit) for legend in shared}
+    for legend in theirs or (shared if len(owners) == 1 else []):
+        right = max([own.x.high, *(loan.box.x.high + loan.shift.real for loan in loans)])
+        beside = complex(right + unit - legend.x.low, plot.y.middle - legend.y.middle)
         foot = max([own.y.high, *(loan.box.y.high + loan.shift.imag for loan in loans)])
         below = complex(plot.x.middle - legend.x.middle, foot + unit - legend.y.low)
         if not own.grown(unit / 2).encloses(legend):
@@ -81,11 +82,16 @@ def _are_panels(a: Box, b: Box, graphics: Graphics, unit: float) -> bool:
     return a == b or (is_alike and is_in_line and is_framed_alike and not is_parted)
 
 
-def _labels_of(lender: Box, its_figure: Box, own: Box, direction: int) -> Loan:
+def _labels_of(lender: Box, its_figure: Box, own: Box, direction: int, unit: float) -> Loan:
     if direction == X:
-        labels = Box(Span(its_figure.x.low, lender.x.low), lender.y.grown(lender.y.length / 25))
+        labels = Box(
+            Span(its_figure.x.low, lender.x.low),
+            Span(lender.y.low - unit, lender.y.high + unit / 2),
+        )
         return Loan(labels, own.x.low - lender.x.low)
-    labels = Box(lender.x.grown(lender.x.length / 25), Span(lender.y.high, its_figure.y.high))
+    labels = Box(
+        Span(lender.x.low - unit, its_figure.x.high), Span(lender.y.high, its_figure.y.high)
+    )
     return Loan(labels, 1j * (own.y.high - lender.y.high))
 
 

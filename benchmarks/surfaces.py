@@ -1,0 +1,194 @@
+"""Scores and times the recovery of surfaces."""
+
+import argparse
+import io
+import random
+import time
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+from scipy.ndimage import distance_transform_edt
+from tqdm import tqdm
+
+from simplot import Simplot, SimplotError, Table
+from simplot.surfaces.sight import ground_seen, sampled
+from simplot_train.dice import Dice
+from simplot_train.surfaces.bare import DISTANCE, SIDE, Marking, bare_scene
+from surface_functions import HELD_OUT, REAL, TUNING
+
+BASE = {"spacings": [(20, 20)], "angle": [0], "view": [(0, 30), (30, 30), (60, 30)]}
+# What each of the paper's sets adds to the base, with its MSRE there, in hundredths.
+ADDED = {
+    "Base": ("angle", [0], 0.106),
+    "Resolutions": ("spacings", [(28, 28), (37, 37), (45, 45), (20, 28)], 0.107),
+    "Angled grids": ("angle", [30, 50, 60], 0.124),
+    "Lines": ("spacings", [(20,), (28,), (37,), (45,)], 0.213),
+    "Viewpoints": ("view", [(45, 22.5)], 0.281),
+    "Accidental viewpoints": ("view", [(a, e) for a in (0, 30, 60) for e in (0, 60)], 0.424),
+    "Full": (None, [], 0.327),
+}
+STYLES = ["wireframe", "one colour", "colour map", "colour bar"]
+
+
+def marking(dice: Dice, name: str) -> Marking:
+    """Half of a set is of the kind that it adds. The full one mixes all of them."""
+    options = dict(BASE)
+    for own, (trait, added, _) in ADDED.items():
+        if trait and name == "Full":
+            options[trait] = options[trait] + added
+        elif trait and own == name and dice.chance(0.5):
+            options[trait] = added
+    spacings, angle, view = map(dice.choice, options.values())
+    return Marking(spacings, angle, *view)
+
+
+def depth_errors(client: Simplot, scene) -> list[float]:
+    """The MSRE of ours and of the best flat plane, each given the true mean depth."""
+    seen = ground_seen(scene.heights, scene.camera, SIDE, SIDE)
+    is_surface = ~np.isnan(seen[..., 0])
+    points = np.dstack([seen, sampled(scene.heights.astype(np.float32), seen)])[is_surface]
+    truth = (points @ scene.camera[2, :3] + 1) * DISTANCE / 2  # in sides of the ground
+    places = np.column_stack([np.argwhere(is_surface), np.ones(len(truth))])
+    plane = places @ np.linalg.lstsq(places, truth, rcond=None)[0]
+    try:
+        depth = client.extract_surface(scene.pixels).depth
+        nearest = distance_transform_edt(
+            np.isnan(depth), return_distances=False, return_indices=True
+        )
+        ours = depth[tuple(nearest)][is_surface]
+    except SimplotError:
+        ours = 0 * truth
+    return [np.mean(((d - d.mean() + truth.mean()) / truth - 1) ** 2) for d in (ours, plane)]
+
+
+def paper(client: Simplot, arguments: argparse.Namespace) -> Table:
+    rows = []
+    for name, (*_, theirs) in ADDED.items():
+        dice = Dice(f"test {name}")
+        scenes = (bare_scene(dice, marking(dice, name)) for _ in range(arguments.count))
+        errors = np.mean(
+            [depth_errors(client, scene) for scene in tqdm(scenes, disable=None)], axis=0
+        )
+        rows.append([name, *(100 * errors).round(4).tolist(), theirs])
+    return Table(
+        ["Set", "Simplot", "The best plane", "The paper"],
+        rows,
+        "MSRE in hundredths; ours on regenerated data",
+    )
+
+
+def scores(client: Simplot, image, function, ranges, azimuth: float) -> list[float]:
+    """The correlation over all of the grid, and over what is seen; the errors; and the seconds.
+
+    Without scales, the grid is turned by the true viewpoint and laid on the true ranges.
+    """
+    started = time.perf_counter()
+    try:
+        surface = client.extract_surface(image)
+    except SimplotError:
+        return [0, 0, np.nan, np.nan, time.perf_counter() - started]
+    seconds, z, hidden = time.perf_counter() - started, surface.z, surface.hidden
+    if {"x", "y"} <= {*surface.calibrated_axes}:
+        x, y = (
+            np.clip(line, *ends) for line, ends in zip((surface.x, surface.y), ranges, strict=True)
+        )
+    else:
+        z, hidden = (
+            np.rot90(grid, round((surface.azimuth - azimuth) / 90)) for grid in (z, hidden)
+        )
+        x, y = (np.linspace(*ends, len(z)) for ends in ranges)
+    truth = function(*np.meshgrid(x, y))
+    error = (
+        np.sqrt(np.mean((z - truth)[~hidden] ** 2)) / np.ptp(truth)
+        if surface.calibrated
+        else np.nan
+    )
+    ends = np.array([surface.x[[0, -1]], surface.y[[0, -1]]])
+    shift = (abs(ends - ranges) / np.diff(ranges)).max() if surface.calibrated else np.nan
+    whole = np.corrcoef(z.ravel(), truth.ravel())[0, 1]
+    return [whole, np.corrcoef(z[~hidden], truth[~hidden])[0, 1], 100 * error, 100 * shift, seconds]
+
+
+def plotted(function, ranges, style: str, chance: random.Random) -> tuple[bytes, float]:
+    """One in three has matplotlib's own viewpoint. Also gives the azimuth."""
+    figure = Figure(chance.choice([(6.4, 4.8), (8, 6), (7, 7)]))
+    axes = figure.add_subplot(projection="3d")
+    if chance.random() > 1 / 3:
+        axes.view_init(
+            chance.uniform(20, 45), chance.uniform(15, 75) + 90 * chance.randrange(-2, 2)
+        )
+    count = chance.choice([25, 40, 60])
+    x, y = np.meshgrid(*(np.linspace(*ends, count) for ends in ranges))
+    if style == "wireframe":
+        axes.plot_wireframe(x, y, function(x, y), **chance.choice([{}, {"color": "k", "lw": 0.6}]))
+    else:
+        colours = (
+            None if style == "one colour" else chance.choice(["viridis", "coolwarm", "plasma"])
+        )
+        drawn = axes.plot_surface(x, y, function(x, y), cmap=colours)
+        if style == "colour bar":
+            figure.colorbar(drawn, shrink=0.6, pad=0.1)
+    figure.savefig(file := io.BytesIO(), format="png")
+    return file.getvalue(), axes.azim
+
+
+def matplotlib(client: Simplot, arguments: argparse.Namespace) -> Table:
+    functions, chance = list((TUNING if arguments.tuning else HELD_OUT).values()), random.Random(0)
+    results = {style: [] for style in STYLES}
+    for number in tqdm(range(arguments.count), disable=None):
+        (function, *ranges), style = functions[number // 4 % len(functions)], STYLES[number % 4]
+        image, azimuth = plotted(function, ranges, style, chance)
+        results[style].append(scores(client, image, function, ranges, azimuth))
+    rows = []
+    for style, found in (
+        results | {"all": [row for rows in results.values() for row in rows]}
+    ).items():
+        whole, seen, error, shift, seconds = np.transpose(found)
+        correlations = np.median(whole), np.quantile(whole, 0.1), np.median(seen)
+        counts = (
+            len(whole),
+            sum(whole == 0),
+            np.isfinite(error).sum(),
+            sum(np.fmax(error, shift) > 15),
+        )
+        medians = np.nanmedian(error), np.nanmedian(shift), np.median(seconds), seconds.max()
+        rows.append(
+            [
+                style,
+                *np.round(correlations, 3).tolist(),
+                *map(int, counts),
+                *np.round(medians, 2).tolist(),
+            ]
+        )
+    columns = "Plot,Correlation,Worst tenth,Where seen,Plots,Refused,Calibrated,Over 15% off"
+    return Table(f"{columns},z error %,x or y error %,Seconds,At most".split(","), rows, "Medians")
+
+
+def real(client: Simplot, arguments: argparse.Namespace) -> Table:
+    rows = []
+    for name, (function, *ranges) in REAL.items():
+        azimuth = -127.5 if name.startswith("matlab") else -60  # each program's default
+        found = scores(client, arguments.folder / f"{name}.png", function, ranges, azimuth)
+        rows.append([name, *(None if np.isnan(n) else round(float(n), 3) for n in found)])
+    return Table(
+        ["Plot", "Correlation", "Where seen", "z error %", "x or y error %", "Seconds"], rows
+    )
+
+
+def main() -> None:
+    measures = {measure.__name__: measure for measure in (paper, matplotlib, real)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("measure", choices=measures)
+    parser.add_argument("folder", type=Path, nargs="?", help="of the real plots")
+    parser.add_argument("--count", type=int, default=100)
+    parser.add_argument(
+        "--tuning", action="store_true", help="use the functions that were tuned on"
+    )
+    arguments = parser.parse_args()
+    with Simplot(reader="geometry").load() as client:
+        print(measures[arguments.measure](client, arguments))
+
+
+if __name__ == "__main__":
+    main()

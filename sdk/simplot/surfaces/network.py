@@ -1,0 +1,65 @@
+"""Runs the surface network."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from simplot.backends.ort import open_session, session_options
+from simplot.surfaces.maps import Verdict, network_input, paper_of
+
+WEIGHTS = Path(__file__).with_name("surface.onnx")
+
+_SURELY = 2.5  # the logit from which a chart is refused as a surface
+_THUMBNAIL = 320  # pixels a side
+_INK = 8  # of 255, from the paper
+
+
+class Frame(NamedTuple):
+    """A square of an image, in its pixels."""
+
+    left: float
+    top: float
+    side: float
+
+    @classmethod
+    def around(cls, places: NDArray[Any], margin: float = 1.06) -> "Frame":
+        low, high = places.min(axis=0), places.max(axis=0)
+        side = max(float((high - low).max()), 32) * margin
+        return cls(*((low + high - side) / 2).tolist(), side)  # type: ignore[call-arg]
+
+
+class Look(NamedTuple):
+    points: NDArray[np.float32]  # [rows, columns, Channel]
+    mask: NDArray[np.float32]  # logits
+    verdicts: NDArray[np.float32]
+
+
+class Network:
+    """Any number of threads may use it."""
+
+    def __init__(self, threads: int) -> None:
+        options = session_options(threads)
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        self._session = open_session(WEIGHTS, options)
+
+    def sees_a_surface(self, image: Image.Image) -> bool:
+        paper, frame = paper_and_ink(image)
+        return bool(
+            self.look(network_input(image, paper, *frame)).verdicts[Verdict.IS_SURFACE] > _SURELY
+        )
+
+    def look(self, pixels: NDArray[np.uint8]) -> Look:
+        return Look(*self._session.run(None, {"image": np.ascontiguousarray(pixels)}))
+
+
+def paper_and_ink(image: Image.Image) -> tuple[NDArray[np.uint8], Frame]:
+    """The colour of the paper, and the square that holds all else."""
+    factor = -(-max(image.size) // _THUMBNAIL)
+    pixels = np.asarray(image.reduce(factor))
+    paper = paper_of(pixels)
+    is_ink = (abs(pixels.astype(np.int16) - paper) > _INK).any(axis=2)
+    places = np.argwhere(is_ink if is_ink.any() else ~is_ink)[:, ::-1]
+    return paper, Frame.around((places + 0.5) * factor)

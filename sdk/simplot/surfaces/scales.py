@@ -1,0 +1,79 @@
+"""Fits values to the places of their labels."""
+
+import re
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from simplot.geometry.figures import common_factor, figure, with_exponent
+from simplot.geometry.ocr import LEGIBLE
+from simplot.geometry.scene import Scene
+from simplot.geometry.shapes import Text
+from simplot.surfaces.sight import Floats
+
+_MOST_LABELS = 40
+_FACTOR_REACH = 9  # text heights
+_MAJORITY = 0.65  # labels that lost their minus signs fit two scales, each with about half of them
+
+
+class Label(NamedTuple):
+    text: Text
+    value: float
+
+
+class Scale(NamedTuple):
+    slope: float
+    intercept: float
+    labels: list[Label]
+
+    def value(self, place: Floats) -> Floats:
+        return self.slope * place + self.intercept
+
+
+def labels_among(scene: Scene) -> list[Label]:
+    """With their exponents, so that a log scale does not pass for 100, 101 and 102."""
+    texts = [t for t in scene.texts if t.confidence > 0.7 * LEGIBLE and "π" not in t.string]
+    numbers = ((text, figure(with_exponent(text, scene.picture))) for text in texts)
+    return [Label(text, number.value) for text, number in numbers if number and not _factor(text)]
+
+
+def scale_of(labels: list[Label], places: Floats, slack: float) -> Scale | None:
+    """That which most of them agree on, within `slack` of their places."""
+    labels, places = labels[:_MOST_LABELS], places[:_MOST_LABELS]
+    values, best = np.array([label.value for label in labels], float), np.zeros(len(labels), bool)
+    for a, b in combinations(range(len(labels)), 2):
+        if values[a] != values[b] and abs(places[a] - places[b]) > 3 * slack:
+            fitted = places[a] + (values - values[a]) * (places[b] - places[a]) / (
+                values[b] - values[a]
+            )
+            best = max(best, abs(fitted - places) < slack, key=np.sum)
+    if len(set(values[best])) < max(3, _MAJORITY * len(labels)):
+        return None
+    rate, start = np.polyfit(values[best], places[best], 1)
+    mirrored = abs(start - rate * values - places) < slack
+    if (mirrored & ~best).sum() and not (values[best] < 0).any():  # all minus signs were lost
+        return None
+    return Scale(1 / rate, -start / rate, [labels[n] for n in np.flatnonzero(best)])
+
+
+def with_factors(scales: list[Scale | None], texts: list[Text]) -> list[Scale | None]:
+    """A common factor, such as 1e6, stands by the labels of its scale."""
+    scaled = list(scales)
+    for text in texts:
+        distances = [
+            min(text.box.distance(label.text.centre) for label in scale.labels) if scale else np.inf
+            for scale in scales
+        ]
+        index = int(np.argmin(distances))
+        is_near = distances[index] < _FACTOR_REACH * text.height
+        if (factor := _factor(text)) and (scale := scales[index]) and is_near:
+            times, plus = factor
+            scaled[index] = Scale(scale.slope * times, scale.intercept * times + plus, scale.labels)
+    return scaled
+
+
+def _factor(text: Text) -> tuple[float, float] | None:
+    """A tick may be 1e+06, but no program writes a factor so."""
+    is_marked = re.match(r"[1l]e-?[1-9]|[x×]|\+", text.string.replace("−", "-"))
+    return common_factor(text.string) if is_marked else None

@@ -1,0 +1,1 @@
+"""Draws surface plots, and trains the network that reads them."""

@@ -114,6 +114,13 @@ def test_a_common_factor_is_applied(reader):
     assert surface.z.mean() == pytest.approx(1e7 * truth_of(surface).mean(), rel=0.05)
 
 
+@pytest.mark.parametrize(("times", "plus"), [(1e-9, 0), (1e-3, 1000)])
+def test_a_factor_or_an_offset_is_read_or_else_z_is_not_calibrated(reader, times, plus):
+    surface = reader.extract_surface(plot(function=lambda x, y: hill(x, y) * times + plus))
+    true_mean = truth_of(surface).mean() * times + plus if surface.calibrated else 0.5
+    assert surface.z.mean() == pytest.approx(true_mean, rel=0.5)
+
+
 def test_titles_tell_x_from_y_where_an_axis_is_reversed(reader):
     surface = reader.extract_surface(
         plot("map", then=lambda axes: axes.set(xlabel="X", ylabel="Y", ylim=YS[::-1]))

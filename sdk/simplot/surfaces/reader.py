@@ -25,6 +25,8 @@ from simplot.surfaces.ticks import axes_of, named_x
 _LONGEST_SIDE = 1600  # pixels; a larger image is reduced
 _FEWEST_POINTS = 60
 _UNSURE = 0.2  # the error to be expected, over the spread of the heights
+_LOST = 0.09  # or in u, whatever their spread
+_FLAT = 16  # pixels of the view
 _MUCH_HIDDEN = 0.3
 
 
@@ -126,7 +128,9 @@ def _warnings(cloud: Cloud, relief: Relief, read: str, h: Scale | None) -> list[
     warnings = {
         "The z axis was read as running downwards; check its signs.": h and h.slope < 0,
         f"No scale could be read for {unread}, which runs from 0 to 1.": unread,
-        "The shape is uncertain.": error > _UNSURE * relief.heights.std(),
+        "The shape is uncertain.": error > _UNSURE * relief.heights.std()
+        or cloud.error.mean() > _LOST,
+        "The plot is too flat to show its heights closely.": np.ptp(relief.heights) < _FLAT,
         f"{hidden:.0%} of the surface is hidden, and is a guess.": hidden > _MUCH_HIDDEN,
     }
     return [warning for warning, applies in warnings.items() if applies]

@@ -13,6 +13,7 @@ from simplot.geometry.shapes import Text
 from simplot.surfaces.sight import Floats
 
 _MOST_LABELS = 40
+_PIECE_OF_A_FACTOR = re.compile(r"\d ?e(?![a-zA-Z+])|^e[-−]?\d|^[+×]$")
 _FACTOR_REACH = 9  # text heights
 _MAJORITY = 0.65  # labels that lost their minus signs fit two scales, each with about half of them
 
@@ -58,7 +59,7 @@ def scale_of(labels: list[Label], places: Floats, slack: float) -> Scale | None:
 
 
 def with_factors(scales: list[Scale | None], texts: list[Text]) -> list[Scale | None]:
-    """A common factor, such as 1e6, stands by the labels of its scale."""
+    """A common factor, such as 1e6, stands by the labels of its scale. A misread one voids it."""
     scaled = list(scales)
     for text in texts:
         distances = [
@@ -70,6 +71,12 @@ def with_factors(scales: list[Scale | None], texts: list[Text]) -> list[Scale | 
         if (factor := _factor(text)) and (scale := scales[index]) and is_near:
             times, plus = factor
             scaled[index] = Scale(scale.slope * times, scale.intercept * times + plus, scale.labels)
+    for text in (t for t in texts if _PIECE_OF_A_FACTOR.search(t.string) and not _factor(t)):
+        for index, scale in enumerate(scales):
+            labels = [label.text for label in scale.labels] if scale else []
+            reach = _FACTOR_REACH * text.height
+            if text not in labels and any(text.box.distance(own.centre) < reach for own in labels):
+                scaled[index] = None
     return scaled
 
 

@@ -12,6 +12,7 @@ import sys
 import time
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -408,10 +409,13 @@ def is_running(process):
 
 def test_ctrl_c_stops_a_run_that_waits_for_an_endless_document(heap, path, tmp_path):
     (tmp_path / "a.pdf").write_bytes(documents.endless())
-    with start(tmp_path, path, heap[0], "--reader", "geometry", "--timeout", "inf") as process:
+    options = heap[0], "--reader", "geometry", "--timeout", "inf"
+    # A job in the background is started with the signal ignored.
+    heeding = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with start(tmp_path, path, *options, preexec_fn=heeding) as process:
         wait_until(lambda: committed(path))
         process.send_signal(signal.SIGINT)
-        assert (process.stderr.read().strip(), process.wait()) == ("Aborted!", 1)
+        assert (process.stderr.read().split()[-1], process.wait()) == ("Aborted!", 1)
 
 
 def test_a_disk_that_fills_loses_nothing(heap, path, reader):

@@ -11,7 +11,7 @@ from typing import IO, Any, NamedTuple, TypeAlias
 import numpy as np
 from PIL import Image
 
-from simplot.errors import InputError, PassingError
+from simplot.errors import InputError
 from simplot.forking import lock_that_delays_forks
 from simplot.images import formats
 from simplot.images.folders import ALL_SUFFIXES, image_files
@@ -215,7 +215,7 @@ def _read_path(path: str | os.PathLike[str]) -> bytes:
                 raise _too_large()
             return _read_stream(file)
     except OSError as error:
-        raise PassingError(f"the file cannot be read: {error.strerror}") from error
+        raise InputError(f"the file cannot be read: {error.strerror}") from error
 
 
 def _read_stream(file: Any) -> bytes:

@@ -70,7 +70,12 @@ def files_at(root: str) -> Iterator[File | InputError]:
 
 def read(file: File) -> bytes:
     if not _URL.match(file.address):
-        return read_bytes(file.address)
+        try:
+            return read_bytes(file.address)
+        except InputError as error:
+            if isinstance(error.__cause__, OSError):
+                raise PassingError(error.reason) from error
+            raise
     try:
         system, path = _file_system(file.address)
         with system.open(path, "rb") as opened:

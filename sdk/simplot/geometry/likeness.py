@@ -25,7 +25,7 @@ def has_labels(scene: Scene, recogniser: Recogniser) -> bool:
 def is_chart(chart: Chart) -> bool:
     """It has an axis, or marks with labels. It need not be of a kind that can be measured."""
     scene = chart.scene
-    if any(len(axis.ticks) >= 3 for axes in chart.axes for axis in axes):
+    if _has_a_scale(chart):
         return True
     labels = [t.string for t in scene.with_role(*LABEL_ROLES) if t.confidence >= _SURELY_TEXT]
     words = sum(len(label) > 1 for label in labels)
@@ -38,8 +38,12 @@ def is_chart(chart: Chart) -> bool:
 
 def shows_amounts(chart: Chart) -> bool:
     """A document's diagrams have marks and labels too, but neither a scale nor printed values."""
-    if any(len(axis.ticks) >= 3 for axes in chart.axes for axis in axes):
+    if _has_a_scale(chart):
         return True
     labels = [t for t in chart.scene.with_role(*LABEL_ROLES) if t.confidence >= LEGIBLE]
     amounts = sum(bool(figures_in(text.string)) or "%" in text.string for text in labels)
     return amounts >= max(2, len(labels) / 5) and is_chart(chart)
+
+
+def _has_a_scale(chart: Chart) -> bool:
+    return any(len(axis.ticks) >= 3 for axes in chart.axes for axis in axes)

@@ -99,16 +99,17 @@ def reading_of(digest: bytes, outcome: Future[Table]) -> Reading:
     except NotAChartError:
         return Reading(digest, None, None)
     except SurfacePlotError as error:
-        table = Table(
-            ["Label"], [], kind="surface", warnings=[f"No table was read: {error.reason}."]
-        )
-        return Reading(digest, table.to_json(), "A 3D surface plot.")
+        return Reading(digest, _without_rows(error, "surface").to_json(), "A 3D surface plot.")
     except (ExtractionError, InputError) as error:
         if error.reason.startswith(MODEL_FAILED):
             return Reading(digest, None, None, error.reason)
-        table = Table(["Label"], [], warnings=[f"No table was read: {error.reason}."])
+        table = _without_rows(error)
     description = start_describing(table, None, None, None).result() if table.rows else None
     return Reading(digest, replace(table, timings={}, **_NOWHERE).to_json(), description)
+
+
+def _without_rows(error: ExtractionError | InputError, kind: str | None = None) -> Table:
+    return Table(["Label"], [], kind=kind, warnings=[f"No table was read: {error.reason}."])
 
 
 def _charts(finder: Finder, file: File, seconds: float, only: int | None) -> Iterator[Found]:

@@ -393,5 +393,5 @@ def test_without_the_extra_the_error_says_how_to_get_it(data, start, tmp_path):
     code = "import sys; sys.modules['torch'] = None; from simplot.cli.main import main; main()"
     command = [sys.executable, "-c", code, *phase("teacher", data, start, tmp_path)]
     assert (
-        "pip install '.[train]'" in subprocess.run(command, capture_output=True, text=True).stderr
+        'pip install ".[train]"' in subprocess.run(command, capture_output=True, text=True).stderr
     )

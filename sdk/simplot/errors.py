@@ -1,5 +1,7 @@
 """Everything that Simplot raises on purpose derives from `SimplotError`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Self
 
 MODEL_FAILED = "the model failed"  # starts the reason where the fault is not the chart's
@@ -90,6 +92,10 @@ class ExtractionTimeoutError(ExtractionError):
     """The table was not ready within `timeout`."""
 
 
+class ModelFailedError(ExtractionError):
+    """The model's runtime failed, as when memory runs out. The chart is not at fault."""
+
+
 class LMMError(SimplotError):
     """The LMM's endpoint could not be reached, or refused the request."""
 
@@ -104,6 +110,15 @@ class LMMTimeoutError(NoAnswerError):
 
 def missing_extra(feature: str, extra: str) -> str:
     return f'{feature} needs the {extra} extra; in the clone, run: pip install ".[{extra}]"'
+
+
+@contextmanager
+def needing_extra(feature: str, extra: str) -> Iterator[None]:
+    """Around imports. The cause is quoted, since the package may be there and broken."""
+    try:
+        yield
+    except ImportError as error:
+        raise MissingDependencyError(f"{missing_extra(feature, extra)} ({error})") from error
 
 
 def describe_place(source: str | None, page: int | None) -> str:

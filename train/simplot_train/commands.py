@@ -1,15 +1,15 @@
 """`simplot train`. It imports nothing heavy until a command runs."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
-from simplot import InputError, MissingDependencyError
+from simplot import InputError
 from simplot.cli.options import OPTIONS, QUIET
 from simplot.cli.report import Report
+from simplot.errors import needing_extra
 from simplot.settings import DEFAULT_MODEL, Settings, user_path
 from simplot_train.student.recipe import LEARNING_RATES, PRECISIONS, Recipe
 
@@ -81,7 +81,7 @@ def prepare(folder: Path, output: str, workers: int | None, seed: int, quiet: bo
     FOLDER holds png/NAME.png beside tables/NAME.csv. A file that cannot be used is named and
     skipped.
     """
-    with _needing_the_extra():
+    with needing_extra("training", "train"):
         from simplot.workers import cores
         from simplot_train.student.preparing import Preparation
 
@@ -142,7 +142,7 @@ def _run(
     )
     charts = Prepared.read(data)
     charts, held_out = (charts, Prepared.read(validation)) if validation else charts.split()
-    with _needing_the_extra():
+    with needing_extra("training", "train"):
         from simplot_train.student.training import Training
 
     training = Training(Recipe(phase, **options), source, charts, held_out, user_path(output))
@@ -151,13 +151,3 @@ def _run(
         click.echo(
             f"{output} holds the {phase} of step {progress.best_step:,}, out of {progress.step:,}."
         )
-
-
-@contextmanager
-def _needing_the_extra() -> Iterator[None]:
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        raise MissingDependencyError(
-            f"training needs {error.name}: in Simplot's folder, run `pip install '.[train]'`"
-        ) from error

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, BinaryIO
 import click
 
 from simplot.cli.report import Report
-from simplot.errors import MissingDependencyError, UsageError, describe_place, missing_extra
+from simplot.errors import UsageError, describe_place, needing_extra
 from simplot.formats import writers
 from simplot.formats.text import printable
 from simplot.settings import user_path
@@ -61,10 +61,8 @@ def search(
     hits, count = index.search(query, _SHOWN if is_cut else limit), index.count(query)
     with _opened(target) as file:
         if kind == "parquet":
-            try:
+            with needing_extra("Parquet", "index"):
                 from simplot.index.parquet import write_parquet
-            except ImportError as error:
-                raise MissingDependencyError(missing_extra("Parquet", "index")) from error
             write_parquet(hits, file)
         else:
             # JSON and a workbook hold the warnings themselves.

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from simplot.cli.options import with_client
-from simplot.errors import MissingDependencyError, missing_extra
+from simplot.errors import needing_extra
 
 if TYPE_CHECKING:
     from simplot import Simplot
@@ -20,10 +20,8 @@ def ui(
     client: "Simplot", quiet: bool, path: str | None, port: int | None, no_browser: bool
 ) -> None:
     """Look at charts and their tables in a browser, and search an INDEX."""
-    try:
+    with needing_extra("the page", "ui"):
         from simplot.ui.serving import serve
-    except ImportError as error:
-        raise MissingDependencyError(missing_extra("the page", "ui")) from error
     from simplot.index import Index
 
     def started(address: str) -> None:

@@ -10,7 +10,13 @@ from urllib.parse import urlsplit
 import numpy as np
 
 from simplot import protocol
-from simplot.errors import InputError, MissingDependencyError, ServerError, UsageError
+from simplot.errors import (
+    InputError,
+    MissingDependencyError,
+    ServerError,
+    UsageError,
+    missing_extra,
+)
 from simplot.settings import Settings
 
 try:
@@ -19,10 +25,7 @@ try:
     from tritonclient.http import aio as http
     from tritonclient.utils import InferenceServerException
 except (ImportError, RuntimeError) as error:  # tritonclient raises the latter for its own extras
-    raise MissingDependencyError(
-        "a server is reached through tritonclient: in Simplot's folder, run "
-        "`pip install '.[client]'`"
-    ) from error
+    raise MissingDependencyError(missing_extra("using a server", "client")) from error
 
 _PASSING = frozenset(["408", "429", "502", "503", "504", "UNAVAILABLE", "CANCELLED"])
 # What Triton says while it loads or unloads the model. From a new address, they are mistakes.

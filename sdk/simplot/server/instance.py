@@ -20,6 +20,7 @@ from simplot.errors import (
     ExtractionError,
     ExtractionTimeoutError,
     InputError,
+    ModelFailedError,
     ServerBusyError,
     ServerError,
     SimplotError,
@@ -40,6 +41,7 @@ _OUTCOMES: list[tuple[type[Exception], str, str]] = [
     (UsageError, "bad_request", "INVALID_ARG"),
     (ServerBusyError, "busy", "UNAVAILABLE"),
     (ExtractionTimeoutError, "timeout", "INVALID_ARG"),
+    (ModelFailedError, "error", "INTERNAL"),
     (ExtractionError, "no_table", "INVALID_ARG"),
     (Exception, "error", "INTERNAL"),
 ]

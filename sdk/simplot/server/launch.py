@@ -16,7 +16,7 @@ from filelock import FileLock
 from simplot import protocol
 from simplot.backends.plans import has_nvidia_driver
 from simplot.backends.selection import prepare_model
-from simplot.errors import MissingDependencyError, ServerError
+from simplot.errors import MissingDependencyError, ServerError, missing_extra
 from simplot.models.cache import cache_root
 from simplot.server.limits import Limits
 from simplot.server.repository import write_repository
@@ -36,10 +36,7 @@ class Triton(NamedTuple):
 def bundled_triton(settings: Settings) -> Triton:
     spec = find_spec("pytriton")
     if not spec or not spec.origin:
-        raise MissingDependencyError(
-            "serving needs Triton, which runs on Linux: in Simplot's folder, run "
-            "`pip install '.[server]'`"
-        )
+        raise MissingDependencyError(missing_extra("serving, which runs on Linux,", "server"))
     package = Path(spec.origin).parent
     server, version = package / "tritonserver", sysconfig.get_python_version()
     stub = server / "python_backend_stubs" / version / "triton_python_backend_stub"

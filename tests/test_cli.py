@@ -7,10 +7,14 @@ import openpyxl
 import pytest
 from click.testing import CliRunner
 
-from simplot import Table
+from simplot import Simplot, Table
 from simplot.cli.destination import Destination
 from simplot.cli.main import main
 from tiny_model import bars
+
+
+def invoke(*arguments, **options):
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False, **options)
 
 
 @pytest.fixture
@@ -19,8 +23,7 @@ def simplot(tiny):
         model = ["--cache-dir", tiny["cache_dir"], "--device", "cpu"]
         model += [] if "--reader" in arguments else ["--reader", "model"]
         model += [] if "--synthetic" in arguments else ["--model", tiny["model"]]
-        arguments = [str(argument) for argument in (*arguments, *model)]
-        return CliRunner().invoke(main, arguments, catch_exceptions=False, **options)
+        return invoke(*arguments, *model, **options)
 
     return run
 
@@ -123,6 +126,16 @@ def test_wrong_options(simplot, chart_files, options, cause):
     assert cause in result.stderr
 
 
+@pytest.mark.parametrize("command", ["extract", "surface", "search"])
+def test_no_command_writes_over_a_chart(command, chart_files, tmp_path):
+    Simplot(reader="geometry").index([], tmp_path / "index.db")
+    inputs = [tmp_path / "index.db", "--all"] if command == "search" else [chart_files[0]]
+    before = chart_files[1].read_bytes()
+    result = invoke(command, *inputs, "-o", chart_files[1], "--format", "csv")
+    assert (result.exit_code, "name of an image" in result.stderr) == (2, True)
+    assert chart_files[1].read_bytes() == before
+
+
 def test_eval_counts_a_failure_as_zero_and_names_strays(simplot, chart_files, tables, tmp_path):
     for table, file in zip(tables, chart_files, strict=True):
         table.save(tmp_path / "tables" / f"{file.stem}.csv")
@@ -140,8 +153,8 @@ def test_eval_counts_a_failure_as_zero_and_names_strays(simplot, chart_files, ta
 
 def test_export_then_extract(simplot, chart_files, tables, tmp_path):
     assert simplot("export", "-o", tmp_path / "out").stdout == f"{tmp_path / 'out'}\n"
-    arguments = ["extract", str(chart_files[0]), "--model", str(tmp_path / "out"), "--reader=model"]
-    assert CliRunner().invoke(main, arguments).stdout == tables[0].to_markdown()
+    result = invoke("extract", chart_files[0], "--model", tmp_path / "out", "--reader=model")
+    assert result.stdout == tables[0].to_markdown()
 
 
 @pytest.mark.parametrize("backend", ["onnxruntime", "torch"])

@@ -10,8 +10,8 @@ from pathlib import Path
 from simplot import protocol
 from simplot.backends.plans import Plan, obstacle, plans_for
 from simplot.backends.selection import load
-from simplot.errors import DeviceError, OutputError, UsageError
-from simplot.formats.writers import writing_to
+from simplot.errors import DeviceError, UsageError
+from simplot.formats.writers import claim, writing_to
 from simplot.models.built import build, read_exported
 from simplot.models.sources import find_source
 from simplot.server.repository import write_repository
@@ -51,10 +51,8 @@ def export_repository(settings: Settings, folder: Path, target: str, onnx_only: 
 def _filling(folder: Path) -> Iterator[None]:
     """The folder must be new or empty, and is left as it was if the work fails."""
     is_new = not folder.exists()
+    claim(folder)
     with writing_to(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-        if any(folder.iterdir()):
-            raise OutputError("the folder is not empty", str(folder))
         try:
             yield
         except BaseException:

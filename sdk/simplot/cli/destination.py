@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from simplot import Table, UsageError
+from simplot import Table
+from simplot.cli.output import output_format, output_path
 from simplot.formats import writers
 from simplot.settings import user_path
 
@@ -16,7 +17,7 @@ class Destination:
     """Wrong options are refused here, before any chart is read."""
 
     def __init__(self, output: str | None, kind: str | None, inputs: Sequence[str]) -> None:
-        self._path = path = None if output in (None, "-") else user_path(str(output))
+        self._path = path = output_path(output)
         self._several = several = len(inputs) > 1 or os.path.isdir(user_path(inputs[0]))
         self._root = _common_folder(inputs)
         self._is_folder = path is not None and (
@@ -24,16 +25,11 @@ class Destination:
             or str(output).endswith(("/", os.sep))
             or (several and not path.suffix and not os.path.exists(path))
         )
-        self._kind = kind or "md"
-        if path is None:
-            if kind == "xlsx" and sys.stdout.isatty():
-                raise UsageError("xlsx is not text; name a file with -o")
-        elif self._is_folder:
+        if self._is_folder:
             self._kind = kind or "csv"
         else:
-            self._kind = _format_of_file(path, kind)
-            if path.exists() and any(_is_same(path, name) for name in inputs if name != "-"):
-                raise UsageError(f"-o names the output, and {path} is one of the inputs")
+            remedy = "end it with / for a folder"
+            self._kind = output_format(path, kind, writers.FORMATS, inputs, remedy)
 
     def write(self, tables: Iterator[Table]) -> None:
         if self._path and self._is_folder:
@@ -97,10 +93,6 @@ def _absolute(path: str) -> Path:
     return Path(os.path.abspath(user_path(path)))
 
 
-def _is_same(path: Path, name: str) -> bool:
-    return os.path.exists(user_path(name)) and path.samefile(user_path(name))
-
-
 def _common_folder(inputs: Sequence[str]) -> Path | None:
     """None for files whose names tell them apart."""
     paths = [_absolute(name) for name in inputs if name != "-"]
@@ -109,11 +101,3 @@ def _common_folder(inputs: Sequence[str]) -> Path | None:
     with suppress(ValueError):  # on different drives
         return Path(os.path.commonpath([p if os.path.isdir(p) else p.parent for p in paths]))
     return None
-
-
-def _format_of_file(path: Path, kind: str | None) -> str:
-    from simplot.images.folders import ALL_SUFFIXES
-
-    if path.suffix.lower() in ALL_SUFFIXES and not writers.format_of(path):
-        raise UsageError(f"-o names the output, and {path} is the name of an image or a document")
-    return writers.format_for(path, kind)

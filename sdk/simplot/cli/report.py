@@ -2,11 +2,14 @@
 
 import sys
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from simplot import SimplotError, Table
 from simplot.errors import describe_place
 from simplot.formats.text import printable
+
+if TYPE_CHECKING:
+    from simplot.surfaces.result import Surface
 
 T = TypeVar("T")
 
@@ -41,9 +44,9 @@ class Report:
         self.failures += 1
         self._say(f"{label}: {error}")
 
-    def warnings(self, table: Table) -> None:
-        for warning in table.warnings:
-            self._say(f"Warning: {describe_place(table.source, table.page)}: {warning}")
+    def warnings(self, result: "Table | Surface") -> None:
+        for warning in result.warnings:
+            self._say(f"Warning: {describe_place(result.source, result.page)}: {warning}")
 
     def exit(self) -> None:
         sys.exit(1 if self.failures else 0)

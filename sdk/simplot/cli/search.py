@@ -1,24 +1,21 @@
 """`simplot search`."""
 
 import json
-import os
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING
 
 import click
 
+from simplot.cli.output import opened, output_format, output_path
 from simplot.cli.report import Report
 from simplot.errors import UsageError, describe_place, needing_extra
 from simplot.formats import writers
 from simplot.formats.text import printable
-from simplot.settings import user_path
 
 if TYPE_CHECKING:
     from simplot.index import Index
 
+_FORMATS = (*writers.FORMATS, "parquet")
 _SHOWN = 20
 
 
@@ -28,12 +25,7 @@ _SHOWN = 20
 @click.option("--all", "everything", is_flag=True, help="Every chart, by source and place.")
 @click.option("--failed", is_flag=True, help="The documents that could not be read, and why.")
 @click.option("--limit", type=int, help=f"[default: {_SHOWN} for a query in md, else all]")
-@click.option(
-    "--format",
-    "kind",
-    type=click.Choice([*writers.FORMATS, "parquet"]),
-    help="[default: from -o, else md]",
-)
+@click.option("--format", "kind", type=click.Choice(_FORMATS), help="[default: from -o, else md]")
 @click.option("-o", "--output", help="A file for the hits.")
 def search(
     path: str,
@@ -53,13 +45,13 @@ def search(
     if bool(words) + everything + failed != 1:
         raise UsageError("give a query, --all or --failed")
     index, query = Index(path), " ".join(words) if words else None
-    target = None if output in (None, "-") else user_path(str(output))
-    kind = _format(kind, target, index)
+    target = output_path(output)
+    kind = output_format(target, kind, _FORMATS, [index.path])
     if failed:
         return _list_failures(index, kind, target)
     is_cut = limit is None and query and kind == "md" and not target
     hits, count = index.search(query, _SHOWN if is_cut else limit), index.count(query)
-    with _opened(target) as file:
+    with opened(target) as file:
         if kind == "parquet":
             with needing_extra("Parquet", "index"):
                 from simplot.index.parquet import write_parquet
@@ -74,40 +66,10 @@ def search(
         click.echo(f"These are the best {_SHOWN} of {count:,}; --limit shows more.", err=True)
 
 
-def _format(kind: str | None, target: Path | None, index: "Index") -> str:
-    if target is None:
-        if kind in ("xlsx", "parquet") and sys.stdout.isatty():
-            raise UsageError(f"{kind} is not text; name a file with -o")
-        return kind or "md"
-    if target.exists() and target.samefile(index.path):
-        raise UsageError(f"-o names the output, and {target} is the index")
-    return writers.format_for(target, kind, "parquet")
-
-
 def _list_failures(index: "Index", kind: str, target: Path | None) -> None:
     if kind not in ("md", "json"):
         raise UsageError("--failed writes text or json")
-    with _opened(target) as file:
+    with opened(target) as file:
         for failure in index.failures():
             text = printable(f"{describe_place(failure.source, failure.page)}: {failure.cause}")
             file.write(f"{json.dumps(failure._asdict()) if kind == 'json' else text}\n".encode())
-
-
-@contextmanager
-def _opened(target: Path | None) -> Iterator[BinaryIO]:
-    """An export that fails leaves an earlier file as it was."""
-    with writers.writing_to(target or "standard output"):
-        if target is None:
-            yield sys.stdout.buffer
-            sys.stdout.buffer.flush()
-            return
-        target.parent.mkdir(parents=True, exist_ok=True)
-        is_device = target.exists() and not target.is_file()
-        partial = target if is_device else target.with_name(f".{target.name}.{os.getpid()}")
-        try:
-            with partial.open("wb") as file:
-                yield file
-            partial.replace(target if is_device else target.resolve())
-        finally:
-            if not is_device:
-                partial.unlink(missing_ok=True)

@@ -1,7 +1,7 @@
 """Writes one table or many to a file."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,21 +18,10 @@ FORMATS = ("md", "csv", "json", "xlsx")
 _LONG_COLUMNS = ["source", "page", "label", "series", "value", "unit", "chart"]
 
 
-def format_of(path: Path) -> str | None:
+def format_of(path: Path, formats: Collection[str] = FORMATS) -> str | None:
     suffix = path.suffix.lower().removeprefix(".")
-    return "json" if suffix == "jsonl" else suffix if suffix in FORMATS else None
-
-
-def format_for(path: Path, asked: str | None, *others: str) -> str:
-    """That which was asked for, or which the suffix names. They must agree."""
-    named = format_of(path) or next((o for o in others if path.suffix.lower() == f".{o}"), None)
-    if asked and named and asked != named:
-        raise UsageError(f"--format {asked} does not match the suffix of {path}")
-    if chosen := asked or named:
-        return chosen
-    raise UsageError(
-        f"{path} names no format; add --format" + ", or end it with / for a folder" * (not others)
-    )
+    kind = "json" if suffix == "jsonl" else suffix
+    return kind if kind in formats else None
 
 
 def save(table: "Table", path: str | os.PathLike[str]) -> None:
@@ -73,6 +62,29 @@ def writing_to(path: Path | str) -> Iterator[None]:
         raise
     except OSError as error:
         raise OutputError(f"cannot be written: {error.strerror or error}", str(path)) from error
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Gives a file to fill, which then takes the path's place. A kill leaves the old or the new."""
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        yield partial
+        with partial.open("rb+") as file:
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def claim(folder: Path, marker: str | None = None) -> None:
+    """The folder must be new or empty, or hold the `marker` of a command that can resume."""
+    with writing_to(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        names = os.listdir(folder)
+    # Such a command may have been killed between taking a hidden lock and writing its marker.
+    if marker not in names and any(not (marker and name.startswith(".")) for name in names):
+        raise OutputError("the folder is not empty", str(folder))
 
 
 def _as_text(table: "Table", kind: str, several: bool, number: int) -> str:

@@ -12,7 +12,7 @@ from loky import ProcessPoolExecutor
 from PIL import Image
 
 from simplot import ExtractionError, InputError, Simplot, Table
-from simplot.formats.writers import writing_to
+from simplot.formats.writers import claim, writing_to
 from simplot.images.header import with_header
 from simplot.images.patches import reduced
 from simplot.images.sources import only_page
@@ -22,7 +22,7 @@ from simplot.parsing.markup import is_break
 from simplot.scoring import LabelledChart, labelled_charts
 from simplot.settings import MAX_PATCHES
 from simplot_train.student.drawing import KINDS, shuffled, simple_chart
-from simplot_train.student.files import claim, write
+from simplot_train.student.files import write
 from simplot_train.student.prepared import MANIFEST, VIEWS, Example, manifest_of
 from simplot_train.student.targets import target_text
 

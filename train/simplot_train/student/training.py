@@ -21,13 +21,13 @@ from tqdm import tqdm
 from transformers.optimization import Adafactor
 
 from simplot import DeviceError, ModelError, OutputError
+from simplot.formats.writers import claim
 from simplot.models.built import check_patches
 from simplot.models.opening import open_model, reading_weights, student_budget
 from simplot.models.prompts import takes_names
 from simplot.models.sources import TOKENIZER, WEIGHTS, Source
 from simplot.models.vocabulary import Vocabulary
 from simplot_train.student.batches import Batch, Batches
-from simplot_train.student.files import claim
 from simplot_train.student.objectives import OBJECTIVES
 from simplot_train.student.output import RUN, Output, Progress
 from simplot_train.student.prepared import Prepared

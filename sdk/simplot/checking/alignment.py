@@ -1,19 +1,25 @@
 """Pairs the rows and columns of the model's table with those that were measured."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 from rapidfuzz import fuzz
 from rapidfuzz.process import cdist
 from rapidfuzz.utils import default_process
-from scipy.optimize import linear_sum_assignment
 
+from simplot.geometry.picking import cheapest_pairs
 from simplot.geometry.reading import Reading
 from simplot.table import Table
 
 SAME_TEXT = 0.8  # the likeness from which two strings are one label, misspelt
+IDENTICAL = 0.95  # and from which they differ by no more than a slip
 ESTIMATE_ERROR = 0.06  # of the largest value; the model's guess at an unprinted one is this near
+MOSTLY_AGREES = 0.5  # the agreement from which both readers saw the same chart
+
+# Likenesses from 0 to 1, of labels and of values, that pair two rows or two series.
+_SAME_ROW = SAME_TEXT - 0.15  # looser, since each row is paired only once
+_SAME_ROW_VALUES, _RELATED_LABELS = 0.6, 0.3  # both are needed, unless the row has no label
+_SAME_SERIES_NAME, _SAME_SERIES_VALUES = 0.5, 0.2  # either will do
 
 
 class Alignment(NamedTuple):
@@ -38,15 +44,9 @@ def align(table: Table, reading: Reading) -> Alignment:
     return max(options, key=lambda option: option[0])[1]
 
 
-def values_of(table: Table) -> np.ndarray:
-    return np.array([[math.nan if v is None else v for v in row[1:]] for row in table.rows], float)
-
-
 def _aligned(table: Table, reading: Reading) -> tuple[float, Alignment]:
-    written = values_of(table)
-    measured = np.array(
-        [[d.cell if d else math.nan for d in s.data] for s in reading.series], float
-    ).T
+    written = np.array([row[1:] for row in table.rows], float)  # None becomes NaN
+    measured = np.array([[d and d.cell for d in s.data] for s in reading.series], float).T
     tolerance = ESTIMATE_ERROR * np.nanmax(np.abs(measured))
 
     def near(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -55,15 +55,16 @@ def _aligned(table: Table, reading: Reading) -> tuple[float, Alignment]:
     labels = likeness([str(row[0]) for row in table.rows], [row.string for row in reading.rows])
     names = likeness(table.columns[1:], [series.name for series in reading.series])
     unlabelled = np.array([not row.string for row in reading.rows])
-    by_label = _pairs(labels, labels >= SAME_TEXT - 0.15)
+    by_label = _pairs(labels, labels >= _SAME_ROW)
     shared = near(written[list(by_label), :, None], measured[list(by_label.values()), None, :])
     fits = shared.sum(axis=0) / max(len(by_label), 1)
-    columns = _pairs(names + 2 * fits, (names > 0.5) | (fits > 0.2) | (names.size == 1))
+    allowed = (names > _SAME_SERIES_NAME) | (fits > _SAME_SERIES_VALUES) | (names.size == 1)
+    columns = _pairs(names + 2 * fits, allowed)
     values = np.zeros_like(labels)
     for ours, theirs in columns.items():
         values += near(written[:, ours, None], measured[:, theirs]) / len(columns)
-    allowed = (labels >= SAME_TEXT - 0.15) | ((values > 0.6) & (unlabelled | (labels > 0.3)))
-    rows = _pairs(2 * labels + values, allowed)
+    by_value = (values > _SAME_ROW_VALUES) & (unlabelled | (labels > _RELATED_LABELS))
+    rows = _pairs(2 * labels + values, (labels >= _SAME_ROW) | by_value)
     agreeing = sum(
         near(written[row, column], measured[rows[row], columns[column]]) > 0
         for row in rows
@@ -75,5 +76,4 @@ def _aligned(table: Table, reading: Reading) -> tuple[float, Alignment]:
 
 
 def _pairs(scores: np.ndarray, allowed: np.ndarray) -> dict[int, int]:
-    chosen = zip(*linear_sum_assignment(scores * allowed, maximize=True), strict=True)
-    return {int(a): int(b) for a, b in chosen if allowed[a, b]}
+    return {a: b for a, b in cheapest_pairs(-scores * allowed) if allowed[a, b]}

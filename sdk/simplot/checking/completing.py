@@ -3,7 +3,7 @@
 from dataclasses import replace
 from itertools import product
 
-from simplot.checking.alignment import Alignment
+from simplot.checking.alignment import MOSTLY_AGREES, Alignment
 from simplot.checking.labels import is_printed
 from simplot.checking.measured import measured_table
 from simplot.geometry.reading import Datum, Doubt, Survey
@@ -13,14 +13,15 @@ from simplot.table import Cell, Table
 
 _SCALE_UNSURE = {Doubt.TICKS, Doubt.SECOND_AXIS, Doubt.PANELS, Doubt.DISAGREES}
 _MARKS_MISSED = {Doubt.STRAY_INK, Doubt.STRAY_VALUE, Doubt.UNMARKED, Doubt.HIDDEN, Doubt.FLOATING}
+_CREDIBLE = 0.3  # agreement; a model that is wrong about what was measured is no better elsewhere
+_PRINTED_REACH = 3  # errors of measuring, from a mark to a value that OCR saw on the chart too
 
 
 def completed(alignment: Alignment, survey: Survey) -> Table:
     reading, written, problems = survey.reading, alignment.table, Problems()
     assert reading
     table = measured_table(reading)
-    # A model that is wrong about what was measured is no better about the rest.
-    missed = bool(_MARKS_MISSED & set(reading.doubts)) and alignment.agreement > 0.3
+    missed = bool(_MARKS_MISSED & set(reading.doubts)) and alignment.agreement > _CREDIBLE
     rows, columns = _places(table, alignment, survey) if missed else alignment[1:3]
     for ours, theirs in alignment.columns.items():
         if not reading.series[theirs].named:
@@ -39,7 +40,7 @@ def completed(alignment: Alignment, survey: Survey) -> Table:
         elif not datum and value and missed:
             cells[series + 1] = value
             problems.add("Some values are the model's, and are unchecked", quote(str(cells[0])))
-    if alignment.agreement < 0.5 and _SCALE_UNSURE & set(reading.doubts):
+    if alignment.agreement < MOSTLY_AGREES and _SCALE_UNSURE & set(reading.doubts):
         problems.add("The model read most of the values differently")
     return replace(table, warnings=[*table.warnings, *problems.warnings()])
 
@@ -71,7 +72,7 @@ def _places(
 
 def _is_its_label(value: float, datum: Datum, survey: Survey) -> bool:
     """On a chart that prints its values, the model can read one that OCR could not."""
-    reach = 3 if value in survey.numbers else 1 if len(survey.numbers) > 1 else 0
+    reach = _PRINTED_REACH if value in survey.numbers else 1 if len(survey.numbers) > 1 else 0
     return (
         not (datum.printed and datum.is_legible) and abs(value - datum.value) < reach * datum.error
     )

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from simplot.checking.alignment import ESTIMATE_ERROR, SAME_TEXT, Alignment, likeness
+from simplot.checking.alignment import ESTIMATE_ERROR, IDENTICAL, SAME_TEXT, Alignment, likeness
 from simplot.checking.labels import is_printed
 from simplot.checking.measured import mark
 from simplot.geometry.reading import Datum, Doubt, Reading, Survey
@@ -53,20 +53,20 @@ def _series_names(alignment: Alignment, reading: Reading) -> list[str]:
     names = alignment.table.columns[1:]
     for ours, theirs in alignment.columns.items():
         scores = likeness(names, [reading.series[theirs].name])[:, 0]
-        if reading.series[theirs].named and scores.max() > 0.95 and scores[ours] < SAME_TEXT:
+        if reading.series[theirs].named and scores.max() > IDENTICAL and scores[ours] < SAME_TEXT:
             other = int(scores.argmax())
             names[ours], names[other] = names[other], names[ours]
     return names
 
 
 def _mark_of(
-    value: Cell, is_printed: bool, reading: Reading, row: int, series: int | None
+    value: Cell, on_chart: bool, reading: Reading, row: int, series: int | None
 ) -> Datum | None:
     """That in the cell's place, if it is sure to belong there. Else a near one in the row."""
     own = None if series is None else reading.series[series].data[row]
-    if own and own.printed and (not is_printed or value in (own.cell, -own.cell)):
+    if own and own.printed and (not on_chart or value in (own.cell, -own.cell)):
         return own
-    if own and not is_printed and not set(reading.doubts) & {*OUT_OF_PLACE, Doubt.SERIES}:
+    if own and not on_chart and not set(reading.doubts) & {*OUT_OF_PLACE, Doubt.SERIES}:
         return own
     if not isinstance(value, int | float):
         return None
@@ -76,6 +76,6 @@ def _mark_of(
         datum
         for datum in data
         if abs(datum.value - value) < reach
-        and not (is_printed and datum.printed and datum.cell != value)
+        and not (on_chart and datum.printed and datum.cell != value)
     ]
     return own if own in near else min(near, key=lambda d: abs(d.value - value), default=None)

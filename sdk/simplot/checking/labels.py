@@ -2,9 +2,11 @@
 
 from dataclasses import replace
 
-from simplot.checking.alignment import SAME_TEXT, likeness
+from simplot.checking.alignment import IDENTICAL, SAME_TEXT, likeness
 from simplot.parsing.problems import Problems, quote
 from simplot.table import Cell, Table
+
+_SAFE_TO_SNAP = SAME_TEXT + 0.05  # stricter, since a label is rewritten
 
 
 def with_printed_labels(
@@ -35,7 +37,7 @@ def is_printed(label: str, printed: list[str]) -> bool:
 
 def _is_wrapped(first: str, whole: str, labels: list[str]) -> bool:
     scores = likeness([first, whole], labels).max(axis=1, initial=0)
-    return bool(scores[1] > 0.95 > scores[0])
+    return bool(scores[1] > IDENTICAL > scores[0])
 
 
 def _can_join(a: list[Cell], b: list[Cell]) -> bool:
@@ -48,7 +50,7 @@ def _snapped(names: list[str], printed: list[str]) -> list[str]:
     for index, scores in enumerate(likeness(names, printed)):
         nearest = printed[scores.argmax()]
         if (
-            scores.max() >= SAME_TEXT + 0.05
+            scores.max() >= _SAFE_TO_SNAP
             and names[index] not in printed
             and names[index].replace(" ", "") != nearest.replace(" ", "")
             and nearest not in snapped

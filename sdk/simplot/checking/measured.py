@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from simplot.geometry.reading import Reading
-from simplot.geometry.shapes import Box
+from simplot.geometry.shapes import Box, box_of
 from simplot.parsing.problems import Problems, quote
 from simplot.table import Cell, Mark, Table
 
@@ -15,7 +15,7 @@ def measured_table(reading: Reading) -> Table:
     labels: Sequence[Cell] = reading.xs or [label.string for label in reading.rows]
     rows = [[label] for label in labels]
     marks = [
-        mark(reading, row, 0, Box.enclosing(text.box for text in label.texts))
+        mark(reading, row, 0, box_of(label.texts))
         for row, label in enumerate(reading.rows)
         if label.texts
     ]

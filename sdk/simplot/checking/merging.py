@@ -3,7 +3,7 @@
 from concurrent.futures import Future
 from dataclasses import replace
 
-from simplot.checking.alignment import Alignment, align
+from simplot.checking.alignment import MOSTLY_AGREES, Alignment, align
 from simplot.checking.completing import completed
 from simplot.checking.correcting import OUT_OF_PLACE, corrected
 from simplot.checking.labels import with_printed_labels
@@ -15,6 +15,8 @@ from simplot.table import Table
 
 _LAYOUT_UNSURE = OUT_OF_PLACE | {Doubt.SERIES, Doubt.UNLABELLED, Doubt.UNMARKED}
 _UNCHECKED = "The values could not be measured, so they are the model's and are unchecked."
+# Shares of the printed values: more than the measurement has, or all but a few.
+_CLEAR_LEAD, _NEARLY_ALL = 0.2, 0.85
 
 
 def needs_no_model(measured: Table) -> bool:
@@ -51,10 +53,12 @@ def _has_the_better_layout(alignment: Alignment, reading: Reading, survey: Surve
     written, printed = _printed_in(alignment.table, survey), len(survey.numbers)
     lead = written - _printed_in(measured_table(reading), survey)
     doubts = set(reading.doubts)
-    if lead > max(printed / 5, 1) or (written > max(0.85 * printed, 3) and doubts & _LAYOUT_UNSURE):
+    has_nearly_all = written > max(_NEARLY_ALL * printed, 3)
+    if lead > max(_CLEAR_LEAD * printed, 1) or (has_nearly_all and doubts & _LAYOUT_UNSURE):
         return True
     extra_series = Doubt.SERIES in doubts and len(reading.series) >= len(alignment.table.columns)
-    return lead >= 0 and alignment.agreement > 0.5 and bool(doubts & OUT_OF_PLACE or extra_series)
+    agrees = lead >= 0 and alignment.agreement > MOSTLY_AGREES
+    return agrees and bool(doubts & OUT_OF_PLACE or extra_series)
 
 
 def _printed_in(table: Table, survey: Survey) -> int:

@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from simplot.geometry.axis import Axis
+from simplot.geometry.axis import FEWEST_TICKS, Axis
 from simplot.geometry.chart import Chart
 from simplot.geometry.figures import figure
 from simplot.geometry.maps import Role
@@ -13,6 +13,12 @@ from simplot.geometry.reading import PRECISION, Doubt, Reading
 from simplot.geometry.scales import scales
 from simplot.geometry.shapes import Box, Span
 from simplot.geometry.stray_ink import has_stray_ink
+
+_UNREADABLE = 0.7 * LEGIBLE  # a name's spelling is not vouched for, so it may be less sure
+_BY_THE_PLOT = 1.5  # text heights; a label this near must belong to something
+_BY_THE_MARKS = 0.7  # steps; a misfit tick further from the marks does not bear on them
+_TICKS_TO_A_STRAY = 3  # at least, on an axis that is believed
+_LOG_ALLOWANCE = 5  # times the precision, of a value's own size
 
 
 def audit(reading: Reading, chart: Chart) -> None:
@@ -30,32 +36,31 @@ def audit(reading: Reading, chart: Chart) -> None:
 
 
 def _check_rows(reading: Reading) -> None:
-    rows = list(zip(*(series.data for series in reading.series), strict=True))
     if len(reading.data) < 2 or not all(label.string for label in reading.rows):
         reading.doubt(Doubt.UNLABELLED)
     names = Counter(label.string for label in reading.rows if label.texts)
     if repeated := [name for name, count in names.items() if count > 1]:
         reading.doubt(Doubt.REPEATED, *repeated)
-    for label, data in zip(reading.rows, rows, strict=False):
-        if not any(data):
+    for label, data in zip(reading.rows, reading.data_by_row, strict=False):
+        if not data:
             reading.doubt(Doubt.UNMARKED, label.string)
 
 
 def _check_texts(reading: Reading, chart: Chart) -> None:
     named = [text for label in reading.rows for text in label.texts]
     named += [text for entry in chart.legend for text in entry.texts]
-    if unclear := [text.string for text in named if text.confidence < LEGIBLE * 0.7]:
+    if unclear := [text.string for text in named if text.confidence < _UNREADABLE]:
         reading.doubt(Doubt.ILLEGIBLE, *unclear)
     known = reading.used | set(named)
     known |= {text for axes in chart.axes for axis in axes for text in axis.texts}
     plot = _plot(reading, chart) if reading.data else chart.picture.box
     ticks = chart.scene.with_role(Role.X_TICK, Role.Y_TICK)
-    far = [t for t in ticks if t not in known and max(map(Span.gap, plot, t.box)) > chart.height]
-    if sum(bool(figure(text.string)) for text in far) >= 3:  # another panel's scale
+    far = [t for t in ticks if t not in known and plot.gap(t.box) > chart.height]
+    if sum(bool(figure(text.string)) for text in far) >= FEWEST_TICKS:  # another panel's scale
         reading.doubt(Doubt.PANELS)
     for text in chart.scene.with_role(Role.VALUE, Role.X_TICK, Role.Y_TICK):
         is_marker = reading.kind in ("scatter", "dot") and text not in chart.sure_texts
-        near = max(map(Span.gap, plot, text.box)) < 1.5 * chart.height
+        near = plot.gap(text.box) < _BY_THE_PLOT * chart.height
         if (
             near
             and not is_marker
@@ -75,10 +80,11 @@ def _check_axes(reading: Reading) -> None:
 
 def _is_sound(axis: Axis, marks: list[float]) -> bool:
     """One misread tick among others does no harm. Past the last that fits, it may be a break."""
-    reach = Span.of([*axis.span, *marks]).grown(0.7 * axis.step)
+    reach = Span.of([*axis.span, *marks]).grown(_BY_THE_MARKS * axis.step)
     strays = [text.centre[axis.direction] for text in axis.strays]
     broken = any(axis.span.distance(place) and not reach.distance(place) for place in strays)
-    return axis.is_round and not broken and len(axis.ticks) >= max(3, 3 * len(strays))
+    fewest = max(FEWEST_TICKS, _TICKS_TO_A_STRAY * len(strays))
+    return axis.is_round and not broken and len(axis.ticks) >= fewest
 
 
 def _check_scales(reading: Reading, chart: Chart) -> None:
@@ -96,8 +102,9 @@ def _check_scales(reading: Reading, chart: Chart) -> None:
 def _check_precision(reading: Reading) -> None:
     for series in reading.series:
         largest = max((abs(datum.value) for datum in reading.data_on(series.axis)), default=0)
+        is_logarithmic = series.axis and series.axis.logarithmic
         for datum in filter(None, series.data):
-            limit = 5 * abs(datum.value) if series.axis and series.axis.logarithmic else largest
+            limit = _LOG_ALLOWANCE * abs(datum.value) if is_logarithmic else largest
             if not datum.printed and datum.error > PRECISION * limit:
                 return reading.doubt(Doubt.COARSE)
 

@@ -5,25 +5,34 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import combinations, product
+from itertools import combinations
 from statistics import median
 
 import numpy as np
 
-from simplot.geometry.axis import Axis, fitted_line
+from simplot.geometry.axis import FEWEST_TICKS, Axis, fitted_line
 from simplot.geometry.figures import common_factor, figure, with_exponent
 from simplot.geometry.labels import anchors, bands
 from simplot.geometry.maps import Role
+from simplot.geometry.ocr import SURE
 from simplot.geometry.ruling import ruled
 from simplot.geometry.scene import Scene
 from simplot.geometry.shapes import Span, Text, X, Y
-from simplot.parsing.numbers import Number, decimal_mark, magnified
+from simplot.geometry.tick_numbers import tick_readings
+from simplot.parsing.numbers import Number
 
 _LABEL_SLACK = 0.45  # text heights between a label's centre and where the fit puts it
 _MOST_PROPOSERS = 16  # ticks whose pairs propose a scale
 _POWER = re.compile(r"10[\^⁻⁰¹²³⁴-⁹]")
-_MOST_SEEDS = 100
-_PERCENT = re.compile(r"(?<=\d)(%6?|96|9)$")  # a small percent sign is read as these digits
+_MOST_SEEDS, _MOST_LINES = (
+    100,
+    4,
+)  # numbers that may start a line of ticks, and lines that are tried
+_FLUSH = 0.6  # text heights between the ends of labels that are in line
+_SHORTEST_AXIS = 0.35  # of the picture's side
+_EVEN = 0.05  # steps by which a tick may miss its place
+_FACTOR_BESIDE, _FACTOR_BEYOND = 3, 1.2  # from the last tick, in text heights and in steps
+_SMALLEST_OFFSET = 20  # times the axis' range; a smaller number there is a mark's label
 
 
 def tick_bands(scene: Scene, direction: int) -> list[list[Text]]:
@@ -39,12 +48,14 @@ def find_axes(scene: Scene, direction: int) -> list[Axis]:
         if len(band) > 1 and is_new and (axis := _axis_of(band, direction, scene)):
             axes.append(axis)
     ticks = next(iter(found_bands), [])
-    is_categorical = sum(text.confidence > 0.9 and not figure(text.string) for text in ticks) > 1
-    if not is_categorical and not any(len(axis.ticks) > 2 for axis in axes):
+    is_categorical = sum(text.confidence > SURE and not figure(text.string) for text in ticks) > 1
+    if not is_categorical and not any(len(axis.ticks) >= FEWEST_TICKS for axis in axes):
         found = (_axis_of(band, direction, scene) for band in _numbers_in_line(scene, direction))
         axes += [axis for axis in found if axis and _is_evidently_one(axis, scene)][:1]
     fullest = max((len(axis.ticks) for axis in axes), default=0)
-    axes = [_multiplied(axis, scene) for axis in axes if len(axis.ticks) >= min(3, fullest)]
+    axes = [
+        _multiplied(axis, scene) for axis in axes if len(axis.ticks) >= min(FEWEST_TICKS, fullest)
+    ]
     return sorted(axes, key=lambda axis: axis.box[1 - direction].low)
 
 
@@ -68,20 +79,21 @@ def _numbers_in_line(scene: Scene, direction: int) -> list[list[Text]]:
         tuple(
             t
             for t in numbers
-            if abs(t.box[1 - direction][end] - seed.box[1 - direction][end]) < 0.6 * seed.height
+            if abs(t.box[1 - direction][end] - seed.box[1 - direction][end]) < _FLUSH * seed.height
         )
         for seed in numbers[:_MOST_SEEDS]
         for end in (0, 1)
     }
     ordered = sorted(lines, key=lambda line: (-len(line), line[0].centre))
-    return [list(line) for line in ordered[:4] if len(line) > 2]
+    return [list(line) for line in ordered[:_MOST_LINES] if len(line) >= FEWEST_TICKS]
 
 
 def _is_evidently_one(axis: Axis, scene: Scene) -> bool:
     """Its ticks are evenly spaced over much of the picture, which values on marks are not."""
     steps = np.diff(sorted(axis.places)) / axis.step
-    wide = axis.span.length > 0.35 * scene.picture.box[axis.direction].length
-    return wide and len(axis.ticks) > 2 and bool(np.abs(steps - steps.round()).max() < 0.05)
+    wide = axis.span.length > _SHORTEST_AXIS * scene.picture.box[axis.direction].length
+    even = bool(np.abs(steps - steps.round()).max() < _EVEN)
+    return wide and even and len(axis.ticks) >= FEWEST_TICKS
 
 
 def _multiplied(axis: Axis, scene: Scene) -> Axis:
@@ -91,12 +103,11 @@ def _multiplied(axis: Axis, scene: Scene) -> Axis:
     if axis.logarithmic or "e" in last.string:
         return axis
     for text in scene.texts:
-        beside = text.box[across].gap(last.box[across]) < 3 * text.height
-        near = beside and text.box[along].gap(last.box[along]) < 1.2 * axis.step
+        beside = text.box[across].gap(last.box[across]) < _FACTOR_BESIDE * text.height
+        near = beside and text.box[along].gap(last.box[along]) < _FACTOR_BEYOND * axis.step
         if near and text not in axis.ticks and (scale := common_factor(text.string)):
             slope, intercept = axis.slope * scale[0], axis.intercept * scale[0] + scale[1]
-            # An offset is only used where it dwarfs the ticks. A smaller one is a mark's label.
-            if not 0 < abs(scale[1]) < 20 * abs(slope) * axis.span.length:
+            if not 0 < abs(scale[1]) < _SMALLEST_OFFSET * abs(slope) * axis.span.length:
                 strays = tuple(stray for stray in axis.strays if stray is not text)
                 return replace(axis, slope=slope, intercept=intercept, strays=strays, factor=text)
     return axis
@@ -112,7 +123,7 @@ def _fits(band: list[Text], others: list[Text], direction: int, scene: Scene) ->
     for places in anchors(texts, direction):
         options = [
             axis
-            for mark, numbers in _readings(strings, len(band), on_the_right)
+            for mark, numbers in tick_readings(strings, len(band), on_the_right)
             for logarithmic in (in_powers, not in_powers)  # two ticks fit either
             if (axis := _consensus(texts, places, numbers, logarithmic, slack, direction, mark))
         ]
@@ -125,39 +136,6 @@ def _fits(band: list[Text], others: list[Text], direction: int, scene: Scene) ->
             numeric = sum(bool(figure(text.string)) for text in strays)
             if numeric + (len(strays) - numeric) / 2 <= len(best.ticks) - 2 or axis.is_mirrored:
                 yield axis
-
-
-def _readings(
-    strings: list[str], count: int, tick_marks_first: bool
-) -> Iterator[tuple[str, list[Number | None]]]:
-    """The likeliest first: `1,500` may be either number, and the `m` of `2m` a unit or millions."""
-    usual = decimal_mark(strings) or ("," if _dots_mark_thousands(strings[:count]) else ".")
-    percents = [_PERCENT.sub("%", string) for string in strings]
-    spellings = (
-        [strings, percents] if any("%" in string for string in strings[:count]) else [strings]
-    )
-    if all(_PERCENT.search(string) for string in strings[:count]):
-        spellings = [percents, strings]
-    seen = []
-    for mark, spelling in product([usual, ".,".replace(usual, "")], spellings):
-        numbers = [figure(string, mark) for string in spelling]
-        options = [numbers, [number and (magnified(number) or number) for number in numbers]]
-        negative = [number.value < 0 for number in numbers[:count] if number and number.value]
-        # OCR may miss a minus, or take the tick mark before a label for one.
-        for sign in (-1, 1)[: 1 + tick_marks_first] if sum(negative) > 1 else ():
-            options.append([n and n._replace(value=sign * abs(n.value)) for n in numbers])
-        for option in options:
-            if option not in seen:
-                seen.append(option)
-                yield mark, option
-
-
-def _dots_mark_thousands(ticks: list[str]) -> bool:
-    """No program writes `1.500` for one and a half beside a plain `0`, or three zeros on each."""
-    fractions = [match[1] for tick in ticks if (match := re.search(r"\d\.(\d+)", tick))]
-    padded = any(fraction.endswith("0") for fraction in fractions)
-    plain = len(fractions) < len(ticks) or all(fraction == "000" for fraction in fractions)
-    return padded and plain and all(len(fraction) == 3 for fraction in fractions)
 
 
 def _consensus(

@@ -7,7 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from simplot.geometry.figures import figure
-from simplot.geometry.shapes import Box, Span, Text, Y
+from simplot.geometry.shapes import Box, Span, Text, Y, box_of
+
+FEWEST_TICKS = 3  # that show a scale, since any two fit one
+_OVERSHOOT = 1.3  # steps; a plot may end just short of the next tick, and has a margin
+_ROUND = 0.02  # half steps by which a tick may miss a multiple of them
+_LARGEST_POWER = 300  # of ten, that a float holds
 
 
 @dataclass(frozen=True)
@@ -31,7 +36,7 @@ class Axis:
 
     def value(self, place: float) -> float:
         level = self.slope * place + self.intercept
-        return 10 ** min(level, 300) if self.logarithmic else level
+        return 10 ** min(level, _LARGEST_POWER) if self.logarithmic else level
 
     def place(self, value: float) -> float:
         return ((math.log10(value) if self.logarithmic else value) - self.intercept) / self.slope
@@ -45,6 +50,10 @@ class Axis:
         return replace(self, intercept=self.intercept - self.slope * pixels, places=places)
 
     @property
+    def tick_places(self) -> dict[Text, float]:
+        return dict(zip(self.ticks, self.places, strict=True))
+
+    @property
     def span(self) -> Span:
         return Span.of(self.places)
 
@@ -52,7 +61,7 @@ class Axis:
     def reach(self) -> Span:
         """Where marks may lie: up to a step past the last label."""
         strays = (text.centre[self.direction] for text in self.strays)
-        return Span.of([*self.places, *strays]).grown(1.3 * self.step)
+        return Span.of([*self.places, *strays]).grown(_OVERSHOOT * self.step)
 
     @property
     def is_reversed(self) -> bool:
@@ -62,7 +71,7 @@ class Axis:
     def is_round(self) -> bool:
         """Whether its ticks are multiples of their step, as a plotting program makes them."""
         steps = self.value(self.places[0]) / (self.slope * self.step)
-        return self.logarithmic or abs(2 * steps - round(2 * steps)) < 0.02
+        return self.logarithmic or abs(2 * steps - round(2 * steps)) < _ROUND
 
     @property
     def is_mirrored(self) -> bool:
@@ -82,7 +91,7 @@ class Axis:
 
     @property
     def box(self) -> Box:
-        return Box.enclosing(text.box for text in self.ticks)
+        return box_of(self.ticks)
 
 
 def fitted_line(places: np.ndarray, levels: np.ndarray) -> tuple[float, float]:

@@ -7,11 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from simplot.geometry.chart import Chart
-from simplot.geometry.labels import Label, categories
+from simplot.geometry.labels import IN_STEP, Label, categories
+from simplot.geometry.picking import miss, nearest
 from simplot.geometry.picture import SAME_COLOUR, distance
 from simplot.geometry.rows import number_at, rows_at
 from simplot.geometry.shapes import chains
-from simplot.geometry.stacks import TOUCHING, Stack
+from simplot.geometry.stacks import EDGE, TOUCHING, Stack
+
+_CENTRED = 0.3  # of a bar's thickness, from its middle to its own label
+_NO_BAR = 0.7  # of the bars' pitch; a label so far from any has an empty row
 
 
 class Rows(NamedTuple):
@@ -26,14 +30,14 @@ def bar_rows(chart: Chart, across: int, stacks: list[Stack]) -> Rows:
     if not labels:
         return _unlabelled(stacks)
     groups = _nearest(labels, stacks)
-    axis = next(iter(chart.axes[across]), None)
+    axis = chart.axis(across)
     thickness = median(stack[0].across.length for stack in stacks)
     misses = [
         abs(g[0][0].across.middle - label.place)
         for label, g in zip(labels, groups, strict=True)
         if g
     ]
-    one_each = max(map(len, groups)) == 1 and median(misses) < 0.3 * thickness + 2
+    one_each = max(map(len, groups)) == 1 and median(misses) < _CENTRED * thickness + EDGE
     if one_each or not _is_one_series(stacks) or len(stacks) < 2:
         return Rows(labels, groups)
     gaps = [b[0].across.gap(a[0].across) for a, b in pairwise(stacks)]
@@ -42,13 +46,9 @@ def bar_rows(chart: Chart, across: int, stacks: list[Stack]) -> Rows:
         names = [Label("–".join(ends), place) for ends, place in zip(edges, places, strict=True)]
         return Rows(names, [[stack] for stack in stacks], binned=True)
     pitch = median(b - a for a, b in pairwise(places))
-    if not all(abs(steps - round(steps)) < 0.2 for steps in np.diff(places) / pitch):
+    if not all(abs(steps - round(steps)) < IN_STEP for steps in np.diff(places) / pitch):
         return Rows(labels, groups)
-    empty = [
-        label.place
-        for label in labels
-        if np.abs(np.subtract(places, label.place)).min() > 0.7 * pitch
-    ]
+    empty = [label.place for label in labels if miss(places, label.place) > _NO_BAR * pitch]
     labels = rows_at(sorted(places + empty), labels, axis)
     return Rows(labels, _nearest(labels, stacks))
 
@@ -57,7 +57,7 @@ def _nearest(labels: list[Label], stacks: list[Stack]) -> list[list[Stack]]:
     groups: list[list[Stack]] = [[] for _ in labels]
     places = np.array([label.place for label in labels])
     for stack in stacks:
-        groups[np.abs(places - stack[0].across.middle).argmin()].append(stack)
+        groups[nearest(places, stack[0].across.middle)].append(stack)
     return groups
 
 

@@ -16,11 +16,15 @@ from simplot.geometry.segments import Column
 from simplot.geometry.shapes import Box, Span, Text, X, Y, oriented
 from simplot.geometry.stacks import TOUCHING, Bar, Stack, commonest_end, is_plain, measured_bar
 
+_OFF_LABEL = 0.8  # text heights by which a thin bar may miss its series' place in the row
+_ON_ZERO = 2.5  # pixels of the caller's image, from a ruled zero to the foot of a bar
+_NEAR_ZERO, _NEAR_ZERO_IN_STEPS = 1.2, 0.4  # text heights, from where only labels put it
+
 
 class BarReader:
     def __init__(self, chart: Chart, direction: int, stacks: list[Stack]) -> None:
         self._chart, self._direction, self._stacks = chart, direction, stacks
-        self._axis = next(iter(chart.axes[direction]), None)
+        self._axis = chart.axis(direction)
         self._up = 1 if direction == X else -1  # the way along which values grow
         self._base = self._find_base()
         self._thickness = median(stack[0].across.length for stack in stacks)
@@ -39,7 +43,7 @@ class BarReader:
             reading.doubt(Doubt.FLOATING)
         if not found.sure:
             reading.doubt(Doubt.SERIES)
-        reading.used |= {t for e in chart.direct_labels if e.name in found.names for t in e.texts}
+        reading.used |= chart.texts_naming(found.names)
         for column, name in enumerate(found.names):
             axis, place = self._axis, 0 if stacked else column
             if len(scales(chart, self._direction)) > 1:
@@ -60,7 +64,7 @@ class BarReader:
         rows = list(zip(found.bars, reading.rows, strict=True))
         offsets = [bar.across.middle - label.place for row, label in rows if (bar := row[column])]
         offset, data = median(offsets or [0]), []
-        slack = max(self._thickness / 3, 0.8 * self._chart.height)
+        slack = max(self._thickness / 3, _OFF_LABEL * self._chart.height)
         if any(abs(other - offset) > slack for other in offsets):
             reading.doubt(Doubt.MISALIGNED)
         for row, label in rows:
@@ -80,14 +84,13 @@ class BarReader:
         if axis and not axis.logarithmic:
             zero = axis.place(0)
             ends = [end for stack in self._stacks for bar in stack for end in bar.along]
-            on_zero = [end for end in ends if abs(end - zero) <= 2.5 * self._chart.picture.grain]
+            slack = _ON_ZERO * self._chart.picture.grain
+            on_zero = [end for end in ends if abs(end - zero) <= slack]
             if axis.ruled and len(on_zero) >= len(self._stacks) / 2:
                 return median(on_zero)
-            reach = min(1.2 * self._chart.height, 0.4 * axis.step)
-            if (
-                len(near := [end for end in ends if abs(end - zero) < reach])
-                >= len(self._stacks) / 2
-            ):
+            reach = min(_NEAR_ZERO * self._chart.height, _NEAR_ZERO_IN_STEPS * axis.step)
+            near = [end for end in ends if abs(end - zero) < reach]
+            if len(near) >= len(self._stacks) / 2:
                 base = commonest_end(self._stacks, zero)
                 base = median(near) if Span.of(near).distance(base) else base
                 self._axis = replace(axis.shifted(base - zero), ruled=False)
@@ -119,15 +122,8 @@ class BarReader:
         )
         near = self._base if on_base else (near + below[0]) / 2 if below else near
         box = Box(*oriented(self._direction, bar.along, bar.across))
-        start, end = (
-            self._chart.datum(
-                axis,
-                self._direction,
-                box,
-                oriented(self._direction, place, bar.across.middle),
-            )
-            for place in (near, far)
-        )
+        tips = (oriented(self._direction, place, bar.across.middle) for place in (near, far))
+        start, end = (self._chart.datum(axis, self._direction, box, tip) for tip in tips)
         if axis and on_base:
             return end
         if axis and not below and bar.along.length:
@@ -135,7 +131,7 @@ class BarReader:
             if not others:
                 return end
         length = end.value - start.value if bar.along.length else 0
-        return replace(end, value=length, slack=end.slack + 0.5)
+        return replace(end, value=length, slack=end.slack + 0.5)  # both of its ends err
 
     def _undetected(self, slot: Span, look: Floats, others: list[Bar], reading: Reading) -> Bar:
         """Looks for a bar that was too thin or too pale. One of no length stands for none."""
@@ -152,16 +148,10 @@ class BarReader:
 
     def _print_values(self, reading: Reading, stacked: bool) -> None:
         in_rows = {text for label in reading.rows for text in label.texts}
-        texts = [t for t in self._chart.value_texts if t not in in_rows and figure(t.string)]
-        data = reading.data
-        signed = any((number := figure(text.string)) and number.value < 0 for text in texts)
-        rows = zip(*(series.data for series in reading.series), strict=True)
-        sides = {frozenset(d.value > 0 for d in row if d and d.value) for row in rows} - {
-            frozenset()
-        }
-        diverging = len(sides) == 1 or frozenset([True, False]) in sides
-        if self._axis.is_mirrored if self._axis else diverging and not signed:
-            for datum in data:  # bars that diverge from the middle are all amounts
+        free = [text for text in self._chart.value_texts if text not in in_rows]
+        texts, data = [text for text in free if figure(text.string)], reading.data
+        if self._axis.is_mirrored if self._axis else _are_all_amounts(reading, texts):
+            for datum in data:
                 datum.value = abs(datum.value)
         if not self._axis and not scale_by_labels(pairs(texts, data, by_value=False), data):
             return reading.doubt(Doubt.NO_SCALE)
@@ -171,14 +161,19 @@ class BarReader:
             reading.used |= {
                 text for text in texts if text not in placed and _is_total(text, reading)
             }
-        read_labels(
-            reading, [t for t in self._chart.value_texts if t not in in_rows | reading.used]
-        )
+        read_labels(reading, [text for text in free if text not in reading.used])
+
+
+def _are_all_amounts(reading: Reading, labels: list[Text]) -> bool:
+    """Bars with no minus are, if they all grow one way, or diverge from the middle of a row."""
+    if any((number := figure(text.string)) and number.value < 0 for text in labels):
+        return False
+    sides = {frozenset(d.value > 0 for d in row if d.value) for row in reading.data_by_row}
+    return len(sides - {frozenset()}) == 1 or frozenset([True, False]) in sides
 
 
 def _is_total(text: Text, reading: Reading) -> bool:
-    for row in zip(*(series.data for series in reading.series), strict=True):
-        parts = [datum for datum in row if datum]
+    for parts in reading.data_by_row:
         if any(part.mark.distance(text.centre) < text.width + 2 * text.height for part in parts):
             total = replace(parts[0], value=sum(part.value for part in parts))
             if agreeing(text.string, total):

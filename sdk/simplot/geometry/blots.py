@@ -13,6 +13,13 @@ from simplot.geometry.shapes import Box, Point, X, Y
 _MOST_KINDS = 8
 _MOST_COMPARED = 60  # kinds; clumps are all unlike, and must not each be compared with each
 _SEEN = 0.3  # the share of a kind's blots that the detector must have marked
+_SYMMETRIC = 0.85  # the share of a marker that its mirror image covers
+_OBLONG = 1.2  # the most by which one of its sides exceeds the other
+_SAME_SIZE = 0.08  # the share by which two copies differ in size, besides a pixel
+_SAME_HUE = 0.25  # between their directions from the paper
+_CENTRED = 0.45  # radii from a marker's centre to the detector's peak
+_GRID_CELL = 6  # pixels within which blots are in one row or column
+_SPECK = 2.5  # pixels; a blot of no greater radius needs the detector's word
 
 
 class Blot(NamedTuple):
@@ -29,8 +36,8 @@ class Blot(NamedTuple):
     def is_regular(self) -> bool:
         """A marker is as wide as it is high, and symmetric. Two that overlap are not."""
         mirrored = max((self.shape & np.flip(self.shape, axis)).sum() for axis in (0, 1))
-        oblong = max(self.shape.shape) > 1.2 * min(self.shape.shape) + 0.5
-        return bool(mirrored > 0.85 * self.shape.sum()) and not oblong
+        oblong = max(self.shape.shape) > _OBLONG * min(self.shape.shape) + 0.5
+        return bool(mirrored > _SYMMETRIC * self.shape.sum()) and not oblong
 
 
 def marker_kinds(blots: list[Blot], paper: Floats) -> list[list[Blot]]:
@@ -55,10 +62,11 @@ def hue(colour: Floats, paper: Floats) -> Floats:
 
 
 def _are_alike(a: Blot, b: Blot, paper: Floats) -> bool:
-    if any(abs(m - n) > 1 + 0.08 * m for m, n in zip(a.shape.shape, b.shape.shape, strict=True)):
+    sides = zip(a.shape.shape, b.shape.shape, strict=True)
+    if any(abs(m - n) > 1 + _SAME_SIZE * m for m, n in sides):
         return False
     loose = 0.1 + 0.7 / min(a.shape.shape)  # a pixel is much of a small one
-    same_hue = distance(hue(a.colour, paper), hue(b.colour, paper)) < 0.25
+    same_hue = distance(hue(a.colour, paper), hue(b.colour, paper)) < _SAME_HUE
     return bool(same_hue and abs(_thumbnail(a) - _thumbnail(b)).mean() < loose)
 
 
@@ -69,14 +77,14 @@ def _thumbnail(blot: Blot) -> Floats:
 
 def _was_detected(kind: list[Blot]) -> bool:
     first = kind[0]
-    centred = all(math.dist(p, first.box.centre) < 0.45 * first.radius + 1 for p in first.peaks)
+    centred = all(math.dist(p, first.box.centre) < _CENTRED * first.radius + 1 for p in first.peaks)
     return bool(np.mean([len(blot.peaks) for blot in kind]) >= _SEEN) and (centred or len(kind) > 2)
 
 
 def _is_scattered(kind: list[Blot]) -> bool:
     """Copies of one shape that are not in rows or columns, as the dashes of a grid are."""
-    places = min(len({round(blot.box[d].middle / 6) for blot in kind}) for d in (X, Y))
-    return places >= max(len(kind) / 2, 4) and kind[0].radius > 2.5
+    places = min(len({round(blot.box[d].middle / _GRID_CELL) for blot in kind}) for d in (X, Y))
+    return places >= max(len(kind) / 2, 4) and kind[0].radius > _SPECK
 
 
 def _is_clump_of(blot: Blot, marker: Blot) -> bool:

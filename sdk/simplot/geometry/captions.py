@@ -2,18 +2,21 @@
 
 import math
 import re
+from dataclasses import replace
 from typing import NamedTuple
 
 from simplot.geometry.chart import Chart
 from simplot.geometry.labels import joined, paragraphs
 from simplot.geometry.maps import LABEL_ROLES, Role
-from simplot.geometry.shapes import Box, Text, chains
+from simplot.geometry.ocr import WRITTEN
+from simplot.geometry.shapes import Box, Text, box_of, chains
 from simplot.geometry.slices import Pie
 
 _LEADERS = "-—–•·. "  # what OCR makes of the line from a label to its slice
 _AMOUNT = r"[$€£]?\d+(?:[.,]\d+| \d{3})* ?"
 _ENDS_WITH_AMOUNT = re.compile(rf"(?P<name>.*?)[\s:,;(]*(?P<amount>(?<![\d.]){_AMOUNT}%?)\)?")
 _STARTS_WITH_SHARE = re.compile(rf"(?P<amount>{_AMOUNT}%)[\s:,;]*(?P<name>.*)")
+_REACH = 1.8  # radii from the pie's centre; text further off is not about one slice
 
 
 class Caption(NamedTuple):
@@ -23,7 +26,7 @@ class Caption(NamedTuple):
 
     @property
     def box(self) -> Box:
-        return Box.enclosing(text.box for text in self.texts)
+        return box_of(self.texts)
 
 
 def find_captions(chart: Chart, pie: Pie) -> list[Caption]:
@@ -34,35 +37,25 @@ def find_captions(chart: Chart, pie: Pie) -> list[Caption]:
         for text in chart.scene.texts
         if (text.role in LABEL_ROLES or pie.inner < math.dist(text.centre, pie.centre) < pie.outer)
         and text not in keyed
-        and text.confidence > 0.5
-        and text.box.distance(pie.centre) < 1.8 * pie.outer
+        and text.confidence > WRITTEN
+        and text.box.distance(pie.centre) < _REACH * pie.outer
     ]
     texts.sort(key=lambda text: (round(text.centre[1] / text.height), text.centre[0]))
-    lines = [_as_one(parts) for parts in chains(texts, _runs_on)]
+    lines = [(_as_one(parts), parts) for parts in chains(texts, _runs_on)]
+    # A number after a name may be a part of it, unless nothing else gives the amounts.
+    names_have_amounts = not keyed and not any("%" in line.string for line, _ in lines)
     captions = []
     for block in paragraphs([line for line, _ in lines]):
         for part in _with_one_amount(block):
             sources = [text for line, parts in lines if line in part for text in parts]
-            string = joined(part)
-            match = _STARTS_WITH_SHARE.fullmatch(string) or _ENDS_WITH_AMOUNT.fullmatch(string)
-            inside = math.dist(part[0].centre, pie.centre) < pie.outer
+            name, amount = joined(part), None
+            match = _STARTS_WITH_SHARE.fullmatch(name) or _ENDS_WITH_AMOUNT.fullmatch(name)
+            may_be_bare = keyed or math.dist(part[0].centre, pie.centre) < pie.outer
             if match and (
-                "%" in match["amount"]
-                or (match["name"] and not keyed and _all_end_in_amounts(lines))
-                or (not match["name"] and (inside or keyed))
+                "%" in match["amount"] or (names_have_amounts if match["name"] else may_be_bare)
             ):
-                amount = Text(
-                    part[0].centre,
-                    0,
-                    part[0].height,
-                    0,
-                    Role.VALUE,
-                    match["amount"],
-                    min(t.confidence for t in part),
-                )
-                captions.append(Caption(sources, match["name"].strip(_LEADERS), amount))
-            else:
-                captions.append(Caption(sources, string.strip(_LEADERS), None))
+                name, amount = match["name"], replace(_as_one(part), string=match["amount"])
+            captions.append(Caption(sources, name.strip(_LEADERS), amount))
     return captions
 
 
@@ -74,15 +67,9 @@ def _runs_on(a: Text, b: Text) -> bool:
     )
 
 
-def _as_one(parts: list[Text]) -> tuple[Text, list[Text]]:
-    box, confidence = Box.enclosing(part.box for part in parts), min(p.confidence for p in parts)
-    return Text(
-        box.centre, box.x.length, parts[0].height, 0, Role.VALUE, joined(parts), confidence
-    ), parts
-
-
-def _all_end_in_amounts(lines: list[tuple[Text, list[Text]]]) -> bool:
-    return not any("%" in line.string for line, _ in lines)
+def _as_one(parts: list[Text]) -> Text:
+    box, confidence = box_of(parts), min(part.confidence for part in parts)
+    return Text(box.centre, box.x.length, parts[0].height, 0, Role.VALUE, joined(parts), confidence)
 
 
 def _with_one_amount(block: list[Text]) -> list[list[Text]]:

@@ -5,14 +5,18 @@ from functools import cached_property
 from simplot.geometry.axes import find_axes, tick_bands
 from simplot.geometry.axis import Axis
 from simplot.geometry.figures import figure, figures_in
-from simplot.geometry.labels import continues, joined, paragraphs
+from simplot.geometry.labels import LINE_PITCH, continues, joined, paragraphs
 from simplot.geometry.legend import Entry, find_legend
 from simplot.geometry.maps import LABEL_ROLES, Role
+from simplot.geometry.ocr import WRITTEN
 from simplot.geometry.reading import Datum
 from simplot.geometry.scene import Scene
-from simplot.geometry.shapes import Box, Point, Span, Text, X, Y
+from simplot.geometry.shapes import Box, Point, Span, Text, X, Y, box_of
 
 _UNRULED_SLACK = 2.5  # pixels, where only the labels place the ticks
+_SURE_NAME = 0.8  # OCR's confidence in a word among the marks, for it to name a series
+_NEXT_LABEL = 1.2  # steps past the ends of a row of labels, within which one more may stand
+_WRAPPED_PITCH = 2.1  # text heights between a label's lines; the axis' title stands further off
 
 
 class Chart:
@@ -21,6 +25,7 @@ class Chart:
         self.axes = find_axes(scene, X), find_axes(scene, Y)
         self._ticks = {text for axes in self.axes for axis in axes for text in axis.ticks}
         self.legend = find_legend(scene, self._ticks)
+        self.keys = [(entry.name, entry.swatch) for entry in self.legend if entry.swatch]
         self.keyed_texts = {text for entry in self.legend if entry.swatch for text in entry.texts}
         self.markers = [point for point in scene.markers if self.covers(point)]
 
@@ -36,12 +41,12 @@ class Chart:
     @cached_property
     def direct_labels(self) -> list[Entry]:
         """Words among the marks, which may name the series that they stand by."""
-        if sum(bool(entry.swatch) for entry in self.legend) > 1:
+        if len(self.keys) > 1:
             return []
         words = [
             text
             for text in self.value_texts
-            if not figures_in(text.string) and text.confidence > 0.8
+            if not figures_in(text.string) and text.confidence > _SURE_NAME
         ]
         return [*self.legend, *(Entry(lines, None) for lines in paragraphs(words))]
 
@@ -53,7 +58,7 @@ class Chart:
             text
             for text in self.scene.texts
             if text in self._ticks
-            or (len(set(text.string)) > 1 and (text.confidence > 0.5 or text.role in titles))
+            or (len(set(text.string)) > 1 and (text.confidence > WRITTEN or text.role in titles))
         ]
 
     @cached_property
@@ -61,14 +66,21 @@ class Chart:
         blocks = paragraphs(self.scene.with_role(Role.TITLE))
         return joined(blocks[0]) or None if blocks else None
 
+    def axis(self, direction: int) -> Axis | None:
+        """The first that runs in the direction."""
+        return next(iter(self.axes[direction]), None)
+
+    def texts_naming(self, names: list[str]) -> set[Text]:
+        return {text for entry in self.direct_labels if entry.name in names for text in entry.texts}
+
     def category_texts(self, direction: int) -> list[Text]:
         """With those in line with them that the detector took for something else."""
         band = next(iter(tick_bands(self.scene, direction)), [])
         if len(band) < 2:
             return band
-        across = Box.enclosing(text.box for text in band)[1 - direction]
+        across = box_of(band)[1 - direction]
         along = Span.of(text.centre[direction] for text in band)
-        along = along.grown(1.2 * along.length / (len(band) - 1))
+        along = along.grown(_NEXT_LABEL * along.length / (len(band) - 1))
         taken = {text for axis in self.axes[1 - direction] for text in axis.ticks}
         taken |= self.keyed_texts
         band += [
@@ -87,7 +99,7 @@ class Chart:
         for text in sorted(self.scene.texts, key=lambda text: text.centre[Y]):
             in_the_middle = abs(text.centre[X] - along.middle) < 2 * self.height
             is_free = text not in band and text not in taken and not in_the_middle
-            if is_free and any(continues(line, text, pitch=2.1) for line in band):
+            if is_free and any(continues(line, text, _WRAPPED_PITCH) for line in band):
                 band.append(text)
                 text.role = Role.X_TICK
         return band
@@ -105,12 +117,12 @@ class Chart:
         across = 1 - direction
         origin = axis.box[across].middle if axis else self.picture.box[across][direction == X]
         nearest = min(titles, key=lambda text: abs(text.centre[across] - origin))
-        reach = 2.3 * nearest.height
+        reach = LINE_PITCH * nearest.height
         return joined([t for t in titles if abs(t.centre[across] - nearest.centre[across]) < reach])
 
     def covers(self, point: Point) -> bool:
         """Whether a mark could be there: not in the legend, and within a step of the ticks."""
-        if any(e.swatch and e.swatch.grown(2).holds(point) for e in self.legend):
+        if any(swatch.grown(2).holds(point) for _, swatch in self.keys):
             return False
         return all(
             any(not axis.reach.distance(point[axis.direction]) for axis in axes)

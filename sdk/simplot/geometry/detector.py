@@ -25,7 +25,11 @@ _LONGEST_SIDE = 8_000
 _LEGIBLE_HEIGHTS = 7.0, 17.0  # of text, as the network was trained
 _BEST_HEIGHT = 11.0
 _LEVEL = 7  # degrees; text nearer than this to level or upright is so
-_MARKER_PEAK = 0.4
+_LONG_TEXT = 2.5  # text heights; its mask shows its direction better than the network does
+# The network's chances that outline a thing, and by how much a real one's core exceeds them.
+_ON_TEXT, _ON_BAR, _ON_SWATCH, _MARKER_PEAK, _CORE = 0.45, 0.5, 0.35, 0.4, 0.12
+_RECTANGULAR = 0.85  # the share of its box that one bar fills
+_RAGGED = 2  # pixels by which a straight edge wavers in the map of bars
 
 
 class Detector:
@@ -56,10 +60,10 @@ class Detector:
         return Scene(
             Picture(pixels, scale),
             whole_lines(
-                [_text(b, masks[Mask.TEXT], traits) for b in _confident(masks[Mask.TEXT], 0.45)]
+                [_text(b, masks[Mask.TEXT], traits) for b in _confident(masks[Mask.TEXT], _ON_TEXT)]
             ),
-            [bar for blob in _confident(bars, 0.5) for bar in _rectangles(blob)],
-            [_scaled(box, MASK_STRIDE) for box, _ in _confident(masks[Mask.SWATCH], 0.35)],
+            [bar for blob in _confident(bars, _ON_BAR) for bar in _rectangles(blob)],
+            [box.scaled(MASK_STRIDE) for box, _ in _confident(masks[Mask.SWATCH], _ON_SWATCH)],
             _peaks(masks[Mask.MARKER]),
             masks[Mask.LINE],
             masks[Mask.PIE],
@@ -67,9 +71,8 @@ class Detector:
 
 
 def _confident(chances: Floats, threshold: float) -> list[Blob]:
-    """A real thing has a core well above the threshold that outlines it."""
     found = blobs(chances > threshold)
-    return [(box, own) for box, own in found if chances[box.pixels][own].max() > threshold + 0.12]
+    return [(box, own) for box, own in found if chances[box.pixels][own].max() > threshold + _CORE]
 
 
 def _text(blob: Blob, chances: Floats, traits: Floats) -> Text:
@@ -84,7 +87,7 @@ def _text(blob: Blob, chances: Floats, traits: Floats) -> Text:
     middle = weights @ points / weights.sum()
     offsets = points - middle
     (xx, xy), (_, yy) = offsets.T * weights @ offsets / weights.sum()
-    if math.sqrt(12 * (xx + yy)) > 2.5 * height:  # a long text shows its own direction
+    if math.sqrt(12 * (xx + yy)) > _LONG_TEXT * height:  # the length of an even band
         angle = math.degrees(math.atan2(-2 * xy, xx - yy)) / 2
     angle = 0 if abs(angle) < _LEVEL else 90 if abs(angle) > 90 - _LEVEL else angle
     heading = np.array([math.cos(math.radians(angle)), -math.sin(math.radians(angle))])
@@ -97,7 +100,7 @@ def _text(blob: Blob, chances: Floats, traits: Floats) -> Text:
 def _rectangles(blob: Blob) -> list[Box]:
     """Bars that touch may come as one blob, which is cut wherever its outline steps."""
     box, own = blob
-    if own.mean() > 0.85:
+    if own.mean() > _RECTANGULAR:
         return [_bar(box, own)]
     cuts = [_steps(own), _steps(own.T)]
     direction = X if len(cuts[X]) <= len(cuts[Y]) else Y
@@ -113,8 +116,8 @@ def _steps(own: NDArray[np.bool_]) -> list[list[int]]:
     """Runs of columns that start and end alike."""
     ends = np.column_stack([own.argmax(axis=0), own[::-1].argmax(axis=0)])
     steps = np.abs(np.diff(ends, axis=0)).max(axis=1, initial=0)
-    runs = chains(range(len(ends)), lambda column, _: bool(steps[column] <= 2))
-    return [run for run in runs if len(run) > 2]
+    runs = chains(range(len(ends)), lambda column, _: bool(steps[column] <= _RAGGED))
+    return [run for run in runs if len(run) > _RAGGED]
 
 
 def _bar(box: Box, own: NDArray[np.bool_]) -> Box:
@@ -140,7 +143,3 @@ def _peaks(heat: Floats) -> list[Point]:
 def _summit(before: float, at: float, after: float) -> float:
     """Of the parabola through three samples, from the middle one."""
     return float((after - before) / (2 * (2 * at - before - after) + 1e-6))
-
-
-def _scaled(box: Box, factor: float) -> Box:
-    return Box(*(Span(span.low * factor, span.high * factor) for span in box))

@@ -8,12 +8,18 @@ import numpy as np
 from simplot.geometry.chart import Chart
 from simplot.geometry.inks import distinct_inks, ink_distance
 from simplot.geometry.labels import Label, categories
+from simplot.geometry.picking import nearest
 from simplot.geometry.picture import SAME_COLOUR, Floats, distance
 from simplot.geometry.reading import Datum, Doubt, Reading, Series, rounded
 from simplot.geometry.rows import rows_at
 from simplot.geometry.scales import scales
 from simplot.geometry.shapes import Box, Point, X, Y, chains
 from simplot.geometry.stamps import Marker, Stamper
+
+_SAME_PILE, _EVEN_PILES = 2, 3  # pixels by which dots may differ in x, and piles in floor and pitch
+_MISCOUNT = 0.75  # dots by which a pile's height may differ from its count
+_CORE, _CORE_CONTRAST = 0.8, 0.6  # of a marker's radius and greatest contrast, for its colour
+_SHAPE_WEIGHT = 100  # the distance in colour that a wholly different shape is worth
 
 
 def read_dots(chart: Chart, peaks: list[Point]) -> Reading | None:
@@ -32,7 +38,7 @@ class _DotReader:
 
     def read(self) -> Reading:
         chart = self._chart
-        piles = chains(self._points, lambda a, b: b[X] - a[X] < 2)
+        piles = chains(self._points, lambda a, b: b[X] - a[X] < _SAME_PILE)
         if self._is_piled(piles):
             return self._counts(piles)
         if all(chart.axes):
@@ -65,7 +71,7 @@ class _DotReader:
         names, owners = self._series(reading)
         reading.series = [Series(n, [None] * len(rows), chart.axes[direction][0]) for n in names]
         for index, (place, owner) in enumerate(zip(places, owners, strict=True) if rows else ()):
-            row = min(range(len(rows)), key=lambda number: abs(rows[number].place - place))
+            row = nearest([label.place for label in rows], place)
             if reading.series[owner].data[row] or abs(rows[row].place - place) > chart.height:
                 reading.doubt(Doubt.MISALIGNED)
             reading.series[owner].data[row] = self._datum(direction, index)
@@ -76,12 +82,12 @@ class _DotReader:
         heights = [sorted(y for _, y in pile) for pile in piles]
         gaps = [gap for pile in heights for gap in np.diff(pile)]
         floors = [pile[-1] for pile in heights]
-        return len(gaps) >= len(piles) > 1 and bool(max(np.ptp(floors), np.ptp(gaps)) < 3)
+        return len(gaps) >= len(piles) > 1 and bool(max(np.ptp(floors), np.ptp(gaps)) < _EVEN_PILES)
 
     def _counts(self, piles: list[list[Point]]) -> Reading:
         chart, places = self._chart, [fmean(x for x, _ in pile) for pile in piles]
         labels = categories(chart.category_texts(X), X, places)
-        rows = rows_at(places, labels, next(iter(chart.axes[X]), None))
+        rows = rows_at(places, labels, chart.axis(X))
         data: list[Datum | None] = []
         for pile, place in zip(piles, places, strict=True):
             box = Box.around(pile).grown(self._radius)
@@ -90,7 +96,9 @@ class _DotReader:
             "dot", rows, [Series(chart.axis_title(Y) or "Count", data)], heading=chart.axis_title(X)
         )
         for axis in chart.axes[Y][:1]:  # a dot may stand for more than one
-            if any(d and abs(axis.value(d.tip[Y] + self._radius) - d.value) > 0.75 for d in data):
+            if any(
+                d and abs(axis.value(d.tip[Y] + self._radius) - d.value) > _MISCOUNT for d in data
+            ):
                 reading.doubt(Doubt.DISAGREES)
         return reading
 
@@ -101,9 +109,9 @@ class _DotReader:
 
     def _series(self, reading: Reading) -> tuple[list[str], list[int]]:
         """The names, and the series of each point. Notes whether any points may hide others."""
-        chart, core = self._chart, max(self._radius * 0.8, 1.5)
+        chart, core = self._chart, max(self._radius * _CORE, 1.5)
         colours = np.array([self._ink(point, core) for point in self._points])
-        keyed = [(e.name, e.swatch.centre) for e in chart.legend if e.swatch]
+        keyed = [(name, swatch.centre) for name, swatch in chart.keys]
         if keyed:
             inks = [self._ink(centre, core) for _, centre in keyed]
         else:
@@ -112,7 +120,8 @@ class _DotReader:
         if len(keyed) > 1:
             shapes = np.array([self._shape(point) for point in self._points])
             costs += [
-                100 * abs(shapes - self._shape(centre)).mean(axis=(1, 2)) for _, centre in keyed
+                _SHAPE_WEIGHT * abs(shapes - self._shape(centre)).mean(axis=(1, 2))
+                for _, centre in keyed
             ]
         ranked, owners = np.sort(costs, axis=0), costs.argmin(axis=0)
         unclear = len(inks) > 1 and (ranked[1] - ranked[0]).min() < SAME_COLOUR / 2
@@ -123,9 +132,8 @@ class _DotReader:
         return [name for name, _ in keyed] or [""] * len(inks), owners.tolist()
 
     def _ink(self, point: Point, radius: float) -> Floats:
-        colours = self._chart.picture.patch(Box.around([point]).grown(radius)).reshape(-1, 3)
-        strength = distance(colours, self._paper)
-        return np.asarray(np.median(colours[strength >= 0.6 * strength.max()], axis=0), np.float32)
+        core = Box.around([point]).grown(radius)
+        return self._chart.picture.strongest_colour(core, self._paper, _CORE_CONTRAST)
 
     def _shape(self, point: Point) -> Floats:
         side = 2 * round(self._radius) + 1

@@ -15,6 +15,8 @@ _POWER = re.compile(r"10 ?([-−]? ?\d{1,2})")
 _FACTOR = re.compile(
     r"(?:(?:[1l]e|[x×]10\^?)(?P<power>[-+]?\d{1,2}))?(?P<offset>[-+][\d.]+e-?\d{1,2}|\+[\d.]+)?"
 )
+_DIGIT_WIDTH = 0.45  # text heights, of a small one
+_RAISED = 0.25  # text heights from the baseline to an exponent's
 
 
 def figure(string: str, mark: str = ".") -> Number | None:
@@ -50,9 +52,11 @@ def with_exponent(text: Text, picture: Picture) -> str:
     columns = np.flatnonzero(inked.any(axis=0))
     if len(columns) < 4:
         return text.string
-    digit = max(round(0.45 * text.height), 2)
+    digit = max(round(_DIGIT_WIDTH * text.height), 2)
     first, last = (
         np.flatnonzero(inked[:, part].any(axis=1))[-1]
         for part in (columns[: 2 * digit], columns[-digit:])
     )
-    return f"10^{match[1].replace(' ', '')}" if first - last > 0.25 * text.height else text.string
+    return (
+        f"10^{match[1].replace(' ', '')}" if first - last > _RAISED * text.height else text.string
+    )

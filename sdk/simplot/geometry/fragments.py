@@ -3,12 +3,14 @@
 import re
 
 from simplot.geometry.maps import Role
-from simplot.geometry.shapes import Box, Text, X, Y
+from simplot.geometry.shapes import Text, X, Y, box_of
 from simplot.parsing.numbers import parse_number
 
 _WORD_GAP = 0.7  # text heights
 # Separate labels of these kinds may stand as close as words. Values can be parted again later.
 _WIDEST_GAPS = {Role.X_TICK: -0.2, Role.LEGEND: -0.2, Role.Y_TICK: 0.15, Role.VALUE: 0.15}
+_SAME_LINE = 0.3  # text heights between the middles of two words
+_SAME_SIZE = 0.75  # the least ratio of their heights
 
 
 def whole_lines(texts: list[Text]) -> list[Text]:
@@ -21,10 +23,7 @@ def whole_lines(texts: list[Text]) -> list[Text]:
             before = next((line for line in open_lines if _runs_on(line, text, direction)), None)
             if before:
                 open_lines.remove(before)
-                box, longer = (
-                    Box.enclosing([before.box, text.box]),
-                    max(before, text, key=lambda t: t.width),
-                )
+                box, longer = box_of([before, text]), max(before, text, key=lambda t: t.width)
                 text = Text(box.centre, box[direction].length, longer.height, angle, longer.role)
             open_lines.append(text)
         lines += open_lines
@@ -33,12 +32,13 @@ def whole_lines(texts: list[Text]) -> list[Text]:
 
 def _runs_on(a: Text, b: Text, direction: int) -> bool:
     height = max(a.height, b.height)
-    if abs(a.centre[1 - direction] - b.centre[1 - direction]) > 0.3 * height:
+    if abs(a.centre[1 - direction] - b.centre[1 - direction]) > _SAME_LINE * height:
         return False
     role = max(a, b, key=lambda text: text.width).role
     reach = _WIDEST_GAPS.get(role, _WORD_GAP) * height
     return (
-        min(a.height, b.height) > 0.75 * height and a.box[direction].gap(b.box[direction]) < reach
+        min(a.height, b.height) > _SAME_SIZE * height
+        and a.box[direction].gap(b.box[direction]) < reach
     )
 
 

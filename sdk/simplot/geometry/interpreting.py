@@ -18,6 +18,9 @@ from simplot.geometry.strokes import Strokes
 from simplot.hints.evidence import Evidence
 from simplot.names import Names
 
+_SHORTEST_LINE = 5  # text heights across
+_FEW_LOOSE = 3  # markers, or one in so many, may be off the lines of a line chart
+
 
 def interpret(chart: Chart) -> Reading | None:
     if reading := _marks(chart):
@@ -60,10 +63,11 @@ def _marks(chart: Chart) -> Reading | None:
     strokes = Strokes(chart)
     direction, stacks = find_stacks(chart, strokes)
     loose = sum(not strokes.touches(point) for point in chart.markers)
-    has_lines = len(strokes.points) > 0 and strokes.box.x.length > 5 * chart.height
+    has_lines = len(strokes.points) > 0 and strokes.box.x.length > _SHORTEST_LINE * chart.height
     bar_area = sum(
         bar.across.length * bar.along.length for stack in standing(stacks) for bar in stack
     )
+    # Markers and lines are weighed as if they were as thick as text is high.
     other_area = chart.height * (2 * chart.height * loose + has_lines * len(strokes.points))
     if bar_area > other_area:
         reading = BarReader(chart, direction, stacks).read()
@@ -71,6 +75,6 @@ def _marks(chart: Chart) -> Reading | None:
         if has_lines and direction == Y and strokes.box.x.length > width / 2 > 0:
             reading.add(LineReader(chart, strokes).read(reading.rows), "bar and line")
         return reading
-    if has_lines and loose <= max(3, len(chart.markers) / 3):
+    if has_lines and loose <= max(_FEW_LOOSE, len(chart.markers) / _FEW_LOOSE):
         return LineReader(chart, strokes).read()
     return read_dots(chart, chart.markers)

@@ -10,10 +10,29 @@ from typing import NamedTuple
 import numpy as np
 
 from simplot.geometry.ocr import LEGIBLE
-from simplot.geometry.shapes import Box, Span, Text, X, Y, chains
+from simplot.geometry.picking import nearest
+from simplot.geometry.shapes import Span, Text, X, Y, box_of, chains
 
 _MOST_LINES = 6  # of one label
-_LINE_PITCH = 2.3  # text heights; the lines of one label are no further apart
+# In text heights:
+LINE_PITCH = 2.3  # the lines of one label are no further apart
+_TIGHTEST_PITCH = 0.8  # and no nearer
+_PITCHES = (
+    0.5,
+    1.6,
+    1.8,
+    2.0,
+    2.3,
+    2.6,
+)  # those that are tried where labels are stacked as lines are
+_SAME_LINE = 0.6  # between the middles of texts that are side by side
+_SAME_BAND = 1.4  # from the labels under an axis to a wrapped line of one
+_SAME_LABEL = 1.6  # the widest gap between its parts
+# In steps from one label to the next:
+IN_STEP = 0.2  # by which a label or a mark may miss its even place
+_WORST_MISS = 0.5  # a miss counts for no more, so that one odd label does not decide
+_LONE_LABEL = 0.3  # stands in for the unevenness of a single label
+_SKIPPING = 0.02  # the cost of supposing that labels are skipped
 
 
 class Label(NamedTuple):
@@ -40,7 +59,7 @@ def joined(lines: list[Text] | tuple[Text, ...]) -> str:
     return string
 
 
-def paragraphs(texts: list[Text], pitch: float = _LINE_PITCH) -> list[list[Text]]:
+def paragraphs(texts: list[Text], pitch: float = LINE_PITCH) -> list[list[Text]]:
     """Groups level lines that stand one under another, flush or centred."""
     groups: list[list[Text]] = []
     for text in sorted(texts, key=lambda text: text.centre[Y]):
@@ -52,11 +71,15 @@ def paragraphs(texts: list[Text], pitch: float = _LINE_PITCH) -> list[list[Text]
     return groups
 
 
-def continues(above: Text, below: Text, pitch: float = _LINE_PITCH) -> bool:
+def continues(above: Text, below: Text, pitch: float = LINE_PITCH) -> bool:
     a, b, height = above.box.x, below.box.x, max(above.height, below.height)
     aligned = min(abs(a.low - b.low), abs(a.high - b.high), abs(a.middle - b.middle)) < height
     drop = below.centre[Y] - above.centre[Y]
-    return above.angle == below.angle == 0 and aligned and 0.8 * height < drop < pitch * height
+    return (
+        above.angle == below.angle == 0
+        and aligned
+        and _TIGHTEST_PITCH * height < drop < pitch * height
+    )
 
 
 def bands(texts: list[Text], direction: int) -> list[list[Text]]:
@@ -65,7 +88,7 @@ def bands(texts: list[Text], direction: int) -> list[list[Text]]:
     reach = -np.inf
     for text in sorted(texts, key=lambda text: text.box[1 - direction].low):
         extent = text.box[1 - direction]
-        if extent.low > reach + 1.4 * text.height * (direction == X):  # a wrapped line is nearer
+        if extent.low > reach + _SAME_BAND * text.height * (direction == X):
             groups.append([])
         groups[-1].append(text)
         reach = max(reach, extent.high)
@@ -100,7 +123,7 @@ def _among(marks: list[float], labels: list[Label]) -> tuple[float, list[Label]]
         step = max(median(b.place - a.place for a, b in pairwise(inner)), 1)
         grid = Span(inner[0].place, inner[-1].place)
         for label in sorted(labels, key=lambda label: grid.distance(label.place)):
-            if abs(grid.distance(label.place) / step - 1) < 0.2:
+            if abs(grid.distance(label.place) / step - 1) < IN_STEP:
                 grid = Span.of([*grid, label.place])
         labels = [label for label in labels if not grid.distance(label.place)]
     return _misfit([label.place for label in labels], marks), labels
@@ -108,9 +131,7 @@ def _among(marks: list[float], labels: list[Label]) -> tuple[float, list[Label]]
 
 def _ways(texts: list[Text], direction: int, marks: list[float]) -> Iterator[list[Label]]:
     def label(lines: list[Text]) -> Label:
-        return Label(
-            joined(lines), Box.enclosing(t.box for t in lines)[direction].middle, (*lines,)
-        )
+        return Label(joined(lines), box_of(lines)[direction].middle, (*lines,))
 
     angle = median(abs(text.angle) for text in texts)
     if angle not in (0, 90):
@@ -125,17 +146,15 @@ def _ways(texts: list[Text], direction: int, marks: list[float]) -> Iterator[lis
     else:
         ordered = sorted(texts, key=lambda text: text.centre[direction])
         height = median(text.height for text in texts)
-        for pitch in 0.5, 1.6, 1.8, 2.0, 2.3, 2.6:
+        for pitch in _PITCHES:
 
             def close(a: Text, b: Text, limit: float = pitch * height) -> bool:
                 return b.centre[direction] - a.centre[direction] < limit
 
             yield [label(lines) for lines in chains(ordered, close)]
     if marks:
-        nearest = {t: int(np.abs(np.subtract(marks, t.centre[direction])).argmin()) for t in texts}
-        by_mark = chains(
-            sorted(texts, key=nearest.__getitem__), lambda a, b: nearest[a] == nearest[b]
-        )
+        owners = {text: nearest(marks, text.centre[direction]) for text in texts}
+        by_mark = chains(sorted(texts, key=owners.__getitem__), lambda a, b: owners[a] == owners[b])
         if all(map(_is_compact, by_mark)):
             yield [label(lines) for lines in by_mark]
 
@@ -158,31 +177,31 @@ def _misfit(places: list[float], marks: list[float]) -> float:
     """Labels are evenly spaced, and each is centred on the marks that are nearest to it."""
     gaps = [b - a for a, b in pairwise(places)]
     step = max(median(gaps), 1) if gaps else np.ptp(marks or [0]) + 1
-    uneven = fmean(min(abs(gap - step) / step, 0.5) for gap in gaps) if gaps else 0.3
+    uneven = (
+        fmean(min(abs(gap - step) / step, _WORST_MISS) for gap in gaps) if gaps else _LONE_LABEL
+    )
     if not marks:
         return uneven
     offsets = np.subtract.outer(marks, places)
     owners = np.abs(offsets).argmin(axis=1)
     astray = [
-        min(abs(offsets[owners == index, index].mean()) / step, 0.5) if index in owners else 0.5
+        min(abs(offsets[owners == index, index].mean()) / step, _WORST_MISS)
+        if index in owners
+        else _WORST_MISS
         for index in range(len(places))
     ]
     # Where labels are skipped, each is on a mark instead, and the first is on the first.
     skipping = np.abs(offsets).min(axis=0).mean() / step + min(abs(offsets[:, 0]).argmin(), 1) / 20
-    return float(
-        0.5 * uneven + min(fmean(astray), skipping + 0.02 if len(marks) > 1.5 * len(places) else 1)
-    )
+    may_skip = len(marks) > 1.5 * len(places)
+    return float(uneven / 2 + min(fmean(astray), skipping + _SKIPPING if may_skip else 1))
 
 
 def _is_compact(lines: list[Text]) -> bool:
     return all(
-        any(
-            a is not b and max(a.box.x.gap(b.box.x), a.box.y.gap(b.box.y)) < 1.6 * a.height
-            for b in lines
-        )
+        any(a is not b and a.box.gap(b.box) < _SAME_LABEL * a.height for b in lines)
         for a in lines[1:]
     )
 
 
 def _side_by_side(a: Text, b: Text) -> bool:
-    return abs(a.centre[Y] - b.centre[Y]) < 0.6 * a.height
+    return abs(a.centre[Y] - b.centre[Y]) < _SAME_LINE * a.height

@@ -5,9 +5,18 @@ from typing import NamedTuple
 from simplot.geometry.labels import continues, joined
 from simplot.geometry.maps import Role
 from simplot.geometry.scene import Scene
-from simplot.geometry.shapes import Box, Text, X, Y, chains
+from simplot.geometry.shapes import Box, Text, X, Y, box_of, chains
 
-_SWATCH_GAP = 2.5  # text heights, at most, from a swatch to its name
+# In text heights, at most:
+_SWATCH_GAP, _SWATCH_RISE = 2.5, 0.9  # from a swatch to its name, along the line and across it
+_ROW_GAP, _COLUMN_GAP = 2, 25  # between neighbouring entries
+_LIST_GAP, _LIST_GAP_IF_UNLIKE = 10, 2.5  # down one column, for names with one role and with two
+_SAME_LINE = 0.4  # between the middles of two parts of a name
+
+_OTHER_ROLE = 0.3  # what an entry counts for, if the detector did not take its text for a name
+_ENOUGH = 0.8  # so a legend needs one entry that it did, or three that it did not
+_IN_TEXT = 0.6  # the share of a swatch's width that text must cover for it to be a letter
+_SAME_INK = 40  # in each channel, for the lines of one name
 
 
 class Entry(NamedTuple):
@@ -20,7 +29,7 @@ class Entry(NamedTuple):
 
     @property
     def box(self) -> Box:
-        return Box.enclosing(text.box for text in self.texts)
+        return box_of(self.texts)
 
 
 def find_legend(scene: Scene, ticks: set[Text]) -> list[Entry]:
@@ -55,7 +64,7 @@ def find_legend(scene: Scene, ticks: set[Text]) -> list[Entry]:
 
 
 def _together(entries: list[Entry]) -> list[Entry]:
-    """A legend's entries are in rows and columns. An icon beside a link elsewhere is not one."""
+    """A chart has one legend, whose entries stand together in rows and columns."""
     groups: list[list[Entry]] = []
     for entry in entries:
         near = [group for group in groups if any(_are_neighbours(entry, e) for e in group)]
@@ -63,37 +72,37 @@ def _together(entries: list[Entry]) -> list[Entry]:
         groups.append([entry, *(other for group in near for other in group)])
 
     def evidence(group: list[Entry]) -> float:
-        return sum(1 if entry.texts[0].role == Role.LEGEND else 0.3 for entry in group)
+        return sum(1 if entry.texts[0].role == Role.LEGEND else _OTHER_ROLE for entry in group)
 
     best = max(groups, key=evidence, default=[])
-    return best if evidence(best) > 0.8 else []
+    return best if evidence(best) > _ENOUGH else []
 
 
 def _are_neighbours(a: Entry, b: Entry) -> bool:
     height, rise = a.texts[0].height, a.box.y.gap(b.box.y)
-    reach = 10 if a.texts[0].role == b.texts[0].role else 2.5
+    reach = _LIST_GAP if a.texts[0].role == b.texts[0].role else _LIST_GAP_IF_UNLIKE
     in_a_column = abs(a.box.x.low - b.box.x.low) < height and rise < reach * height
-    return in_a_column or (rise < 2 * height and a.box.x.gap(b.box.x) < 25 * height)
+    return in_a_column or (rise < _ROW_GAP * height and a.box.x.gap(b.box.x) < _COLUMN_GAP * height)
 
 
 def _is_in_a_line_of_text(swatch: Box, texts: list[Text]) -> bool:
     """A letter such as "o" may be taken for one, and the line be cut there."""
     level = [t for t in texts if t.box.y.gap(swatch.y) < -t.height / 2 and len(t.string) > 1]
     covered = sum(max(-text.box.x.gap(swatch.x), 0) for text in level)
-    return covered > 0.6 * swatch.x.length
+    return covered > _IN_TEXT * swatch.x.length
 
 
 def _runs_on(left: Text, right: Text) -> bool:
-    level = abs(left.centre[Y] - right.centre[Y]) < 0.4 * left.height
+    level = abs(left.centre[Y] - right.centre[Y]) < _SAME_LINE * left.height
     return level and left.centre[X] < right.centre[X] and left.box.x.gap(right.box.x) < left.height
 
 
 def _names(text: Text, swatch: Box) -> bool:
     gap = text.box.x.low - swatch.x.high
-    level = abs(text.centre[Y] - swatch.y.middle) < 0.9 * text.height
+    level = abs(text.centre[Y] - swatch.y.middle) < _SWATCH_RISE * text.height
     return text.angle == 0 and level and -text.height < gap < _SWATCH_GAP * text.height
 
 
 def _same_ink(scene: Scene, a: Text, b: Text) -> bool:
     inks = [scene.picture.ink(text.box) for text in (a, b)]
-    return bool(abs(inks[0] - inks[1]).max() < 40)
+    return bool(abs(inks[0] - inks[1]).max() < _SAME_INK)

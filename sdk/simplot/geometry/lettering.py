@@ -7,13 +7,15 @@ from copy import copy
 import numpy as np
 
 from simplot.geometry.maps import LABEL_ROLES
-from simplot.geometry.ocr import Recogniser
+from simplot.geometry.ocr import SURE, Recogniser
 from simplot.geometry.picture import Picture
 from simplot.geometry.shapes import Text
 from simplot.images.lettering import Word
 
 _END_SLACK = 0.65  # text heights; a minus sign that is drawn and not written is wider
-_SURE = 0.9  # OCR's confidence
+_OFF_LINE = 0.7  # text heights from the middle of a text to that of one of its words
+_ASKEW = 20  # degrees between them
+_LONGEST_SAMPLE = 15  # characters; in a longer label OCR itself may slip
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 
 
@@ -28,12 +30,8 @@ def unlettered(
     if not _agrees_with_pixels(picture, lettered, recogniser):
         return texts
     for text, new in lettered.items():
-        text.string, text.offsets, text.angle, text.confidence = (
-            new.string,
-            new.offsets,
-            new.angle,
-            1,
-        )
+        text.string, text.offsets, text.angle = new.string, new.offsets, new.angle
+        text.confidence = 1
     return [text for text in texts if text not in lettered]
 
 
@@ -43,10 +41,9 @@ def _lettered(text: Text, words: tuple[Word, ...], ends: np.ndarray) -> Text | N
         heading = complex(math.cos(math.radians(angle)), -math.sin(math.radians(angle)))
         starts, stops = ((ends - complex(*text.centre)) / heading).T
         middles, half = (starts + stops) / 2, text.width / 2
-        is_own = (abs(middles.imag) < 0.7 * text.height) & (
-            abs(middles.real) < half + text.height / 4
-        )
-        is_own &= abs(np.angle(stops - starts, deg=True)) < 20
+        is_own = abs(middles.imag) < _OFF_LINE * text.height
+        is_own &= abs(middles.real) < half + text.height / 4
+        is_own &= abs(np.angle(stops - starts, deg=True)) < _ASKEW
         own = sorted(np.flatnonzero(is_own), key=lambda n: starts[n].real)
         if not own:
             continue
@@ -71,7 +68,9 @@ def _agrees_with_pixels(
     picture: Picture, lettered: dict[Text, Text], recogniser: Recogniser
 ) -> bool:
     """A font may give its glyphs the wrong codes, so a label of each kind is read as well."""
-    plain = [new for new in lettered.values() if new.string.isascii() and 1 < len(new.string) < 16]
+    plain = [
+        t for t in lettered.values() if t.string.isascii() and 1 < len(t.string) <= _LONGEST_SAMPLE
+    ]
     plain.sort(key=lambda text: len({*text.string} & {*"0123456789"}))
     sample = list({text.role: text for text in plain if text.role in LABEL_ROLES}.values())
     seen = [copy(text) for text in sample]
@@ -79,7 +78,7 @@ def _agrees_with_pixels(
     verdicts = [
         _letters(own.string) == _letters(read.string)
         for own, read in zip(sample, seen, strict=True)
-        if read.confidence > _SURE
+        if read.confidence > SURE
     ]
     return all(verdicts)
 

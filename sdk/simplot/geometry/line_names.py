@@ -1,10 +1,10 @@
 """Names the lines of a chart that has no legend, from the words that stand by them."""
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from simplot.geometry.chart import Chart
 from simplot.geometry.inks import ink_distance
+from simplot.geometry.picking import cheapest_pairs
 from simplot.geometry.picture import SAME_COLOUR, Floats
 from simplot.geometry.shapes import Point, Span
 
@@ -24,7 +24,7 @@ def direct_names(
             gap = min(map(entry.box.distance, points), default=1e3) / chart.height
             unlike = 2 * float(ink_distance(colour, ink, paper)) / SAME_COLOUR
             costs[row, column] = gap + min(unlike, _OTHER_COLOUR)
-    for row, column in zip(*linear_sum_assignment(costs), strict=True):
+    for row, column in cheapest_pairs(costs):
         names[column] = entries[row].name if costs[row, column] < _TOO_FAR else ""
     return names
 

@@ -8,18 +8,24 @@ import numpy as np
 
 from simplot.geometry.axis import Axis
 from simplot.geometry.chart import Chart
-from simplot.geometry.labels import Label, anchors, categories
+from simplot.geometry.labels import IN_STEP, Label, anchors, categories
 from simplot.geometry.rows import rows_at
-from simplot.geometry.shapes import Box, Point, Span, X, chains
+from simplot.geometry.shapes import Point, Span, X, box_of, chains
+from simplot.geometry.tracing import ON_MARKER
 
 _CLOSEST_ROWS = 5.0  # pixels
 _YEARS = Span(1800, 2100)
+_SAME_COLUMN = 3  # pixels between markers of one row
+_ON_LABEL = 0.7  # text heights by which rows may differ in how they miss their labels
+_ON_RULE = 2  # pixels; markers further from the ticks do not stand on them
+_MOST_PARTS = 50  # into which a step between numbers is divided
+_ROUND_PARTS = 1, 2, 5, 10, 20, 50  # the leading digits of such a part
 
 
 def row_options(chart: Chart, lines: Span, markers: list[Point]) -> Iterator[list[Label]]:
     """The labels; then finer and finer grids, as a crowded axis skips labels; then the markers."""
-    extent, axis = lines.grown(chart.height), next(iter(chart.axes[X]), None)
-    columns = chains(sorted(x for x, _ in markers), lambda a, b: b - a < 3)
+    extent, axis = lines.grown(chart.height), chart.axis(X)
+    columns = chains(sorted(x for x, _ in markers), lambda a, b: b - a < _SAME_COLUMN)
     marked = [fmean(column) for column in columns]
     labels = _placed(categories(chart.category_texts(X), X, marked or [*lines]), axis, marked)
     if len(labels) < 2:
@@ -42,9 +48,9 @@ def are_on_their_labels(rows: list[Label], height: float) -> bool:
     """On an axis of dates, the points need not fall on the ticks."""
     labelled = [row for row in rows if row.texts]
     places = np.array([row.place for row in labelled])
-    centres = [Box.enclosing(text.box for text in row.texts).x.middle for row in labelled]
+    centres = [box_of(row.texts).x.middle for row in labelled]
     return not labelled or any(
-        np.ptp(places - anchor) < 0.7 * height and abs(np.median(places - anchor)) < height
+        np.ptp(places - anchor) < _ON_LABEL * height and abs(np.median(places - anchor)) < height
         for anchor in [centres, *anchors([row.texts[0] for row in labelled], X)]
     )
 
@@ -52,22 +58,22 @@ def are_on_their_labels(rows: list[Label], height: float) -> bool:
 def _placed(labels: list[Label], axis: Axis | None, marked: list[float]) -> list[Label]:
     """Ticks and markers show a row's place better than its label does."""
     if axis and axis.ruled:
-        places = dict(zip(axis.ticks, axis.places, strict=True))
+        places = axis.tick_places
         labels = [label._replace(place=places.get(label.texts[0], label.place)) for label in labels]
     if len(labels) < 2 or not marked:
         return labels
-    reach = 0.2 * median(np.diff([label.place for label in labels]))
+    reach = IN_STEP * median(np.diff([label.place for label in labels]))
     nearest = [min(marked, key=lambda x: abs(x - label.place)) for label in labels]
     shifts = [
         x - label.place
         for x, label in zip(nearest, labels, strict=True)
         if abs(x - label.place) < reach
     ]
-    if len(shifts) < len(labels) / 2 or (axis and axis.ruled and abs(median(shifts)) > 2):
+    if len(shifts) < len(labels) / 2 or (axis and axis.ruled and abs(median(shifts)) > _ON_RULE):
         return labels
     moved = [label.place + median(shifts) for label in labels]
     return [
-        label._replace(place=x if abs(x - place) < 4 else place)
+        label._replace(place=x if abs(x - place) < ON_MARKER else place)
         for label, x, place in zip(labels, nearest, moved, strict=True)
     ]
 
@@ -80,8 +86,8 @@ def _subdivisions(axis: Axis | None, step: float) -> list[int]:
     digits = round(worth / 10 ** math.floor(math.log10(worth * 1.01)) * 10)  # 25 for 2.5
     parts = [
         n
-        for n in range(1, 51)
-        if digits % n == 0 and (digits // n) in (1, 2, 5, 10, 20, 50, digits)
+        for n in range(1, _MOST_PARTS + 1)
+        if digits % n == 0 and digits // n in (*_ROUND_PARTS, digits)
     ]
     if not _YEARS.distance(axis.value(axis.places[0])):  # they have no fractions
         return [n for n in parts if worth / n > 0.99] or [1]

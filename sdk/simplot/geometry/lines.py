@@ -1,6 +1,7 @@
 """Reads line charts."""
 
 from collections.abc import Iterable
+from itertools import combinations
 from statistics import median
 from typing import NamedTuple
 
@@ -9,19 +10,24 @@ import numpy as np
 from simplot.geometry.axis import Axis
 from simplot.geometry.chart import Chart
 from simplot.geometry.figures import figure
-from simplot.geometry.inks import distinct_inks, ink_distance
+from simplot.geometry.inks import SAME_INK, distinct_inks, ink_distance
 from simplot.geometry.labels import Label
 from simplot.geometry.line_names import are_all_paired, direct_names
 from simplot.geometry.line_rows import are_on_their_labels, row_options
+from simplot.geometry.picking import miss
 from simplot.geometry.picture import SAME_COLOUR, Floats, distance
-from simplot.geometry.printed import pairs, read_labels
+from simplot.geometry.printed import read_labels, scale_heights
 from simplot.geometry.reading import Datum, Doubt, Reading, Series
 from simplot.geometry.scales import axis_of
-from simplot.geometry.shapes import Box, Span, Text, X, Y
+from simplot.geometry.shapes import Box, Span, X, Y
 from simplot.geometry.strokes import Strokes
-from simplot.geometry.tracing import Trace, Tracer
+from simplot.geometry.tracing import ON_MARKER, Trace, Tracer
 
 _STRAIGHT = 0.03  # the misfit up to which straight segments are the whole of the lines
+_LEAST_INK = 0.03  # the share of the lines' length that a series has, at least
+_CROSSING = 5  # pixels from a marker to each of the lines that cross at it
+_SAME_HEIGHT = 3  # pixels between two traces of one line
+_MOSTLY = 0.7  # the share of a line's points that tells what holds for all of them
 
 
 class _Attempt(NamedTuple):
@@ -34,7 +40,7 @@ class LineReader:
     def __init__(self, chart: Chart, strokes: Strokes) -> None:
         self._chart, self._strokes, self._paper = chart, strokes, strokes.paper
         self._markers = [point for point in chart.markers if strokes.touches(point)]
-        self._keyed = [e for e in chart.legend if e.swatch and not _is_block(chart, e.swatch)]
+        self._keyed = [(name, box) for name, box in chart.keys if not _is_block(chart, box)]
         self._inks = self._find_inks()
 
     def read(self, rows: list[Label] | None = None) -> Reading:
@@ -77,7 +83,7 @@ class LineReader:
             reading.series.sort(
                 key=lambda s: order.index(s.name) if s.name in order else len(order)
             )
-        reading.used |= {text for e in chart.direct_labels if e.name in names for text in e.texts}
+        reading.used |= chart.texts_naming(names)
         self._print_values(reading)
         return reading
 
@@ -97,17 +103,14 @@ class LineReader:
 
     def _find_inks(self) -> list[Floats]:
         colours = self._strokes.colours_at(self._strokes.points, self._paper)
-        keys = [self._chart.picture.ink(e.swatch) for e in self._keyed if e.swatch]
-        if (
-            len(keys) == 1
-            and np.median(ink_distance(colours, keys[0], self._paper)) > 1.5 * SAME_COLOUR
-        ):
-            self._keyed, keys = [], []  # an icon beside a remark
+        keys = [self._chart.picture.ink(swatch) for _, swatch in self._keyed]
+        if len(keys) == 1 and np.median(ink_distance(colours, keys[0], self._paper)) > SAME_INK:
+            self._keyed, keys = [], []  # a lone swatch in another colour is not the lines' key
         if keys:
             return keys
         colours = colours[distance(colours, self._paper) > SAME_COLOUR]
         inks = distinct_inks(
-            colours, self._paper, least=max(0.03 * len(colours), 2 * self._chart.height)
+            colours, self._paper, least=max(_LEAST_INK * len(colours), 2 * self._chart.height)
         )
         return inks or [255 - self._paper]
 
@@ -115,9 +118,9 @@ class LineReader:
         """A marker between two rows is a row, unless it is only where two lines cross."""
         heights = np.array([[vertex.y if vertex else np.nan for vertex in t] for t in traces])
         missed = sum(
-            sum(abs(np.interp(x, places, line) - y) < 5 for line in heights) < 2
+            sum(abs(np.interp(x, places, line) - y) < _CROSSING for line in heights) < 2
             for x, y in self._markers
-            if np.abs(np.subtract(places, x)).min() > 4
+            if miss(places, x) > ON_MARKER
         )
         return float(missed / len(self._markers) / 3) if missed > 1 else 0
 
@@ -131,7 +134,7 @@ class LineReader:
             covered = any(t.box.grown(t.height).holds(point) for t in self._chart.scene.texts)
             if not vertex and covered and not reach.distance(x):
                 return True
-            if vertex and not (vertex.marked or covered) and len(marked) > 0.7 * len(known):
+            if vertex and not (vertex.marked or covered) and len(marked) > _MOSTLY * len(known):
                 between = marked[0][0] < x < marked[-1][0]
                 if between and abs(np.interp(x, *np.transpose(marked)) - vertex.y) < 1:
                     return True
@@ -139,14 +142,10 @@ class LineReader:
 
     def _names(self, places: list[float], traces: list[Trace], reading: Reading) -> list[str]:
         chart, inks = self._chart, self._inks
-        if any(
-            ink_distance(a, b, self._paper) < SAME_COLOUR / 2
-            for i, a in enumerate(inks)
-            for b in inks[:i]
-        ):
+        if any(ink_distance(b, a, self._paper) < SAME_COLOUR / 2 for a, b in combinations(inks, 2)):
             reading.doubt(Doubt.SERIES)
         if self._keyed:
-            return [entry.name for entry in self._keyed]
+            return [name for name, _ in self._keyed]
         lines = [[(x, v.y) for x, v in zip(places, t, strict=True) if v] for t in traces]
         names = direct_names(chart, lines, inks, self._paper)
         if not are_all_paired(chart, names, self._strokes.box.x):
@@ -160,42 +159,24 @@ class LineReader:
 
     def _print_values(self, reading: Reading) -> None:
         texts = [text for text in self._chart.value_texts if figure(text.string)]
-        data = reading.data
-        if not self._chart.axes[Y] and not _scale_by_labels(texts, data):
+        if not self._chart.axes[Y] and not scale_heights(texts, reading.data):
             return reading.doubt(Doubt.NO_SCALE)
         read_labels(reading, self._chart.value_texts)
 
 
 def _follows(trace: Trace, other: Trace) -> bool:
-    together = [bool(b and abs(a.y - b.y) < 3) for a, b in zip(trace, other, strict=True) if a]
-    return sum(together) >= 0.7 * len(together)
+    together = [
+        bool(b and abs(a.y - b.y) < _SAME_HEIGHT) for a, b in zip(trace, other, strict=True) if a
+    ]
+    return sum(together) >= _MOSTLY * len(together)
 
 
 def _is_block(chart: Chart, swatch: Box) -> bool:
     """A bar's swatch, in a chart that has bars as well."""
-    colour = np.median(chart.picture.patch(swatch), axis=(0, 1))
+    colour = chart.picture.median_colour(swatch)
     return any(
         min(bar.x.length, bar.y.length) > chart.height
-        and distance(np.median(chart.picture.patch(bar)[::4, ::4], axis=(0, 1)), colour)
-        < SAME_COLOUR / 2
+        and distance(chart.picture.median_colour(bar, stride=4), colour) < SAME_COLOUR / 2
         and distance(colour, chart.picture.paper) > SAME_COLOUR
         for bar in chart.scene.bars
     )
-
-
-def _scale_by_labels(texts: list[Text], data: list[Datum]) -> bool:
-    """With no axis, heights and printed values lie on one straight line."""
-    known = [
-        (datum.value, number.value)
-        for text, datum in pairs(texts, data, False)
-        if (number := figure(text.string))
-    ]
-    rates = [
-        (v - w) / (a - b) for i, (a, v) in enumerate(known) for b, w in known[:i] if abs(a - b) > 10
-    ]
-    if len(known) < 3 or not rates or (rate := median(rates)) <= 0:
-        return False
-    offset = median(value - rate * height for height, value in known)
-    for datum in data:
-        datum.value, datum.resolution = datum.value * rate + offset, datum.resolution * rate
-    return True

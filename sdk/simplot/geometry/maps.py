@@ -15,6 +15,7 @@ TRAIT_STRIDE = 4
 TEXT_END_INSET = 0.3
 TEXT_SIDE_INSET = 0.15
 BAR_INSET = 2.0  # pixels, or a quarter of a thinner bar
+LIKELY = 0.5  # the chance from which a cell of a mask is on its thing
 TYPICAL_HEIGHT = 10.0  # pixels; heights are predicted as the logarithm of their ratio to this
 
 _DARK = 100  # of 255; a page whose median is below this has a dark theme

@@ -7,6 +7,7 @@ from simplot.geometry.maps import Role
 from simplot.geometry.printed import common_unit
 from simplot.geometry.reading import Reading
 from simplot.geometry.shapes import Y
+from simplot.parsing.layout import LABEL, SHARE, series_placeholder
 
 # Small type is spaced so unevenly that OCR may break a word.
 _WORDS = "|".join(" ?".join(word) for word in ("thousand", "million", "billion", "trillion"))
@@ -27,15 +28,17 @@ def name(reading: Reading, chart: Chart) -> None:
         has_own_axis = len(set(axes)) == len(axes)
         series.name = series.name or (title if has_own_axis else "")
         series.named = bool(series.name)
-        series.name = series.name or (_stand_in(reading) if len(axes) == 1 else f"Series {number}")
-    reading.heading = reading.heading or ("x" if reading.xs is not None else "Label")
+        series.name = series.name or _stand_in(reading) or series_placeholder(number, len(axes))
+    reading.heading = reading.heading or ("x" if reading.xs is not None else LABEL)
 
 
-def _stand_in(reading: Reading) -> str:
-    """The name of a lone series that has none. The chart's title does for an axis' own."""
+def _stand_in(reading: Reading) -> str | None:
+    """For a lone series. A value axis with no title leaves it to the chart's to say what it is."""
+    if len(reading.series) > 1:
+        return None
     if reading.title:
-        return reading.title if reading.series[0].axis else "Value"
-    return "Share of total" if reading.kind == "pie" and reading.unit == "%" else "Value"
+        return reading.title if reading.series[0].axis else None
+    return SHARE if reading.kind == "pie" and reading.unit == "%" else None
 
 
 def _unit(printed: str | None, axis_title: str, elsewhere: list[str]) -> str | None:

@@ -13,9 +13,13 @@ from simplot.geometry.shapes import Text, chains
 
 _ROWS = 48  # of the model's input
 _COLUMNS_IN_A_BATCH = 1536  # each 8 of them give 75 KB of scores
-_WIDEST = 4096
-_SECOND_LOOK = 0.95  # the confidence below which a text is read again
-LEGIBLE = 0.75  # the confidence from which a text is taken as read
+_NARROWEST, _WIDTH_STEP, _WIDEST = 32, 16, 4096  # columns; only crops of one width share a batch
+
+# A text's confidence, from which it is:
+WRITTEN = 0.5  # text, and not a marker or a hatching
+LEGIBLE = 0.75  # taken as read
+SURE = 0.9  # evidence of what the picture is; OCR finds a faint letter or two in any photo
+CERTAIN = 0.95  # not worth a second look
 
 
 def weights() -> Path:
@@ -51,7 +55,7 @@ class Recogniser:
     def read(self, picture: Picture, texts: list[Text]) -> None:
         """Fills in their strings. Doubtful ones get a second look, and upright ones a turn."""
         self._improve(picture, texts, texts, _ROOMY)
-        doubtful = [text for text in texts if text.confidence < _SECOND_LOOK]
+        doubtful = [text for text in texts if text.confidence < CERTAIN]
         self._improve(picture, doubtful, doubtful, _TIGHT)
         upright = [text for text in texts if text.angle == 90 and text.confidence < LEGIBLE]
         self._improve(picture, upright, [replace(text, angle=-90) for text in upright], _ROOMY)
@@ -64,10 +68,9 @@ class Recogniser:
             confidence = min((c.chance for c in characters if c.glyph != " "), default=0)
             if confidence > text.confidence:
                 length = text.width + 2 * framing.beside * text.height
-                text.string, text.confidence = (
-                    "".join(c.glyph for c in characters).replace("10º", "10⁰").replace("–", "-"),
-                    confidence,
-                )
+                text.string = "".join(c.glyph for c in characters)
+                text.string = text.string.replace("10º", "10⁰").replace("–", "-")
+                text.confidence = confidence
                 text.offsets = tuple((c.place - 0.5) * length for c in characters)
                 text.angle = view.angle
 
@@ -99,9 +102,8 @@ def _crop(picture: Picture, text: Text, framing: _Framing) -> Pixels:
     """Level, and of a width that it can share with others."""
     above, below, beside = (margin * text.height for margin in framing[:3])
     half, top, bottom = text.width / 2 + beside, -text.height / 2 - above, text.height / 2 + below
-    columns = int(
-        np.clip(round(framing.stretch * _ROWS * 2 * half / (bottom - top) / 16) * 16, 32, _WIDEST)
-    )
+    steps = round(framing.stretch * _ROWS * 2 * half / (bottom - top) / _WIDTH_STEP)
+    columns = min(max(steps * _WIDTH_STEP, _NARROWEST), _WIDEST)
     corners = [text.point(-half, top), text.point(half, top), text.point(-half, bottom)]
     target = np.array([(0, 0), (columns, 0), (0, _ROWS)], np.float32)
     to_picture = cv2.getAffineTransform(target - 0.5, np.array(corners, np.float32) - 0.5)

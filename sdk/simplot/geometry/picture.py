@@ -13,6 +13,8 @@ Floats = NDArray[np.float32]
 # Distances between colours, in RGB from 0 to 255.
 SAME_COLOUR = 24  # within this, they differ only by compression or smoothing
 _FAINTEST_LINE = 6
+_STROKE_CORE = 0.85  # of a text's greatest contrast; paler pixels are mixed with the paper
+_MOST_PIXELS, _MOST_LINES = 4000, 150  # that are sampled, for speed
 
 
 class Picture:
@@ -40,7 +42,7 @@ class Picture:
     def commonest_colour(self, box: Box, among: NDArray[np.bool_] | None = None) -> Floats:
         patch = self.pixels[box.pixels]
         colours = patch.reshape(-1, 3) if among is None or not among.any() else patch[among]
-        colours = colours[:: len(colours) // 4000 + 1]
+        colours = colours[:: len(colours) // _MOST_PIXELS + 1]
         bins = (colours // 16).astype(int) @ [256, 16, 1]
         return np.asarray(np.median(colours[bins == np.bincount(bins).argmax()], 0), np.float32)
 
@@ -48,9 +50,16 @@ class Picture:
         """The colour of the strokes in a box. Smoothing pales all but the strongest pixels."""
         patch = self.patch(box.grown(2))
         rim = np.concatenate([patch[0], patch[-1], patch[:, 0], patch[:, -1]])
+        return self.strongest_colour(box, np.median(rim, axis=0), _STROKE_CORE)
+
+    def strongest_colour(self, box: Box, paper: Floats, share: float) -> Floats:
+        """Of the pixels that have at least that share of the box's greatest contrast."""
         colours = self.patch(box).reshape(-1, 3)
-        strength = distance(colours, np.median(rim, axis=0))
-        return np.asarray(np.median(colours[strength >= 0.85 * strength.max()], 0), np.float32)
+        strength = distance(colours, paper)
+        return np.asarray(np.median(colours[strength >= share * strength.max()], 0), np.float32)
+
+    def median_colour(self, box: Box, stride: int = 1) -> Floats:
+        return np.asarray(np.median(self.patch(box)[::stride, ::stride], axis=(0, 1)))
 
     def edge(self, direction: int, near: float, across: Span, reach: float) -> float:
         """Where the colour changes, to a fraction of a pixel. An outline counts at its middle."""
@@ -65,7 +74,7 @@ class Picture:
     def rules(self, direction: int, across: Span, width: int) -> Floats:
         """For each pixel along the direction, how strongly a thin line crosses there."""
         grey = self.strip(direction, self.box[direction], across)
-        grey = grey[:, :: grey.shape[1] // 150 + 1] @ np.full(3, 1 / 3, np.float32)
+        grey = grey[:, :: grey.shape[1] // _MOST_LINES + 1] @ np.full(3, 1 / 3, np.float32)
         padded = np.pad(grey, ((width, width), (0, 0)), "edge")
         before, after = grey - padded[: -2 * width], grey - padded[2 * width :]
         standing_out = np.where(before * after > 0, np.minimum(abs(before), abs(after)), 0)

@@ -3,12 +3,12 @@
 import math
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from simplot.geometry.captions import Caption, find_captions
 from simplot.geometry.chart import Chart
 from simplot.geometry.figures import figure
 from simplot.geometry.labels import Label, joined
+from simplot.geometry.picking import cheapest_pairs
 from simplot.geometry.picture import SAME_COLOUR, distance
 from simplot.geometry.printed import agreeing, scale_by_labels, take_printed
 from simplot.geometry.reading import Datum, Doubt, Reading, Series
@@ -16,44 +16,48 @@ from simplot.geometry.shapes import Box, Text
 from simplot.geometry.slices import Pie, Slice, find_slices
 from simplot.geometry.stacks import look_of
 
+_MEASURED_AT, _MARKED_AT = (
+    0.8,
+    0.7,
+)  # of the radius: where slices are cut, and where they are marked
+_CUT_ERROR = 3  # pixels, for both of a slice's edges
+_BESIDE = 5  # text heights from the rim; a caption this near must belong to a slice
+_DISAGREEMENT = 0.1  # turns; the most that a share's difference from its slice's adds to the cost
+
 
 def read_pie(chart: Chart, pie: Pie) -> Reading:
     slices = find_slices(chart.picture, pie)
-    resolution = 100 * chart.picture.grain / (2 * math.pi * 0.8 * pie.outer)
+    resolution = 100 * chart.picture.grain / (2 * math.pi * _MEASURED_AT * pie.outer)
     data = []
     for piece in slices:
-        tip = pie.point(piece.middle, max(0.7 * pie.outer, (pie.inner + pie.outer) / 2))
-        data.append(Datum(100 * piece.share, resolution, Box.around([tip]), tip, slack=3))
+        tip = pie.point(piece.middle, max(_MARKED_AT * pie.outer, (pie.inner + pie.outer) / 2))
+        data.append(Datum(100 * piece.share, resolution, Box.around([tip]), tip, slack=_CUT_ERROR))
     reading = Reading("pie", [], [Series("", [*data])])
     if not pie.round or not slices:
         reading.doubt(Doubt.STRAY_INK)
     names = _legend_names(chart, slices, reading)
     owned: list[list[Text]] = [[] for _ in slices]
     captions = find_captions(chart, pie)
-    amounts = [
-        (c.amount, data[i])
-        for c, i in _assigned([c for c in captions if c.amount], pie, slices, data)
-        if c.amount
-    ]
-    owner_of = {amount: data.index(datum) for amount, datum in amounts}
-    for caption in captions:
-        if caption.amount in owner_of and caption.name:
-            names[owner_of[caption.amount]] = names[owner_of[caption.amount]] or caption.name
-            owned[owner_of[caption.amount]] = caption.texts
+    amounts = []
+    for caption, index in _assigned([c for c in captions if c.amount], pie, slices):
+        assert caption.amount
+        amounts.append((caption.amount, data[index]))
+        reading.used.update(caption.texts)
+        if caption.name:
+            names[index], owned[index] = names[index] or caption.name, caption.texts
     unnamed = [index for index, name in enumerate(names) if not name]
     bare = [caption for caption in captions if not caption.amount]
-    for caption, index in _assigned(bare, pie, [slices[i] for i in unnamed], []):
+    for caption, index in _assigned(bare, pie, [slices[i] for i in unnamed]):
         names[unnamed[index]], owned[unnamed[index]] = caption.name, caption.texts
     reading.rows = [
         Label(n, s.middle, (*texts,)) for n, s, texts in zip(names, slices, owned, strict=True)
     ]
-    reading.used |= {text for c in captions if c.amount in owner_of for text in c.texts}
     in_percent = all(agreeing(text.string, datum) for text, datum in amounts)
     if in_percent or not scale_by_labels(amounts, data):
         reading.unit = "%"
     take_printed(reading, amounts)
     for caption in captions:
-        beside = caption.box.distance(pie.centre) < pie.outer + 5 * chart.height
+        beside = caption.box.distance(pie.centre) < pie.outer + _BESIDE * chart.height
         if not (set(caption.texts) <= reading.used or caption.texts in owned) and (
             beside or "%" in joined(caption.texts)
         ):
@@ -63,21 +67,20 @@ def read_pie(chart: Chart, pie: Pie) -> Reading:
 
 def _legend_names(chart: Chart, slices: list[Slice], reading: Reading) -> list[str]:
     names = [""] * len(slices)
-    keys = [(e.name, look_of(chart.picture, e.swatch)[:3]) for e in chart.legend if e.swatch]
+    keys = [(name, look_of(chart.picture, swatch)[:3]) for name, swatch in chart.keys]
     if keys and slices:
         costs = np.array([[distance(key, piece.colour) for piece in slices] for _, key in keys])
-        chosen = linear_sum_assignment(costs)
-        for key, index in zip(*chosen, strict=True):
+        chosen = cheapest_pairs(costs)
+        for key, index in chosen:
             names[index] = keys[key][0]
         alike = (costs < costs.min(axis=0) + SAME_COLOUR / 2).sum() > len(slices)
-        if len(keys) != len(slices) or costs[chosen].max() > 2 * SAME_COLOUR or alike:
+        unlike = any(costs[pair] > 2 * SAME_COLOUR for pair in chosen)
+        if len(keys) != len(slices) or unlike or alike:
             reading.doubt(Doubt.SERIES)
     return names
 
 
-def _assigned(
-    captions: list[Caption], pie: Pie, slices: list[Slice], data: list[Datum]
-) -> list[tuple[Caption, int]]:
+def _assigned(captions: list[Caption], pie: Pie, slices: list[Slice]) -> list[tuple[Caption, int]]:
     """Each caption with the slice that it stands by, and whose share it agrees with."""
     costs = np.zeros((len(captions), len(slices)))
     for row, caption in enumerate(captions):
@@ -90,8 +93,7 @@ def _assigned(
             away = abs((turn - piece.middle + 0.5) % 1 - 0.5)
             costs[row, column] = (max(away - piece.share / 2, 0) + away / 4) ** 1.2
             if caption.amount and (number := figure(caption.amount.string)) and number.unit == "%":
-                costs[row, column] += min(abs(number.value - data[column].value) / 100, 0.1)
-    return [
-        (captions[row], int(column))
-        for row, column in zip(*linear_sum_assignment(costs), strict=True)
-    ]
+                costs[row, column] += min(
+                    abs(number.value - 100 * piece.share) / 100, _DISAGREEMENT
+                )
+    return [(captions[row], column) for row, column in cheapest_pairs(costs)]

@@ -3,19 +3,27 @@
 import math
 import re
 from collections import Counter
+from itertools import combinations
+from statistics import median
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
+from simplot.geometry.axis import FEWEST_TICKS
 from simplot.geometry.figures import figure
 from simplot.geometry.ocr import LEGIBLE
+from simplot.geometry.picking import cheapest_pairs, weighted_median
 from simplot.geometry.reading import PRECISION, Datum, Doubt, Reading
-from simplot.geometry.shapes import Text
+from simplot.geometry.shapes import Text, X
 from simplot.parsing.numbers import Number, decimal_mark, magnified
 
 _REACH = 3.0  # text heights from a mark to the nearest side of its label
 _TOO_FAR = 1e3
 _LONGEST_RUN = 60  # characters of labels that touch
+_FEWEST_TO_CALIBRATE = 4  # labels
+_AXIS_ERROR, _SAME_MISS = 3, 0.5  # pixels: the most that they move the marks, and their scatter
+_SAME_RATE = 0.1  # the share by which the scales of two labelled marks may differ
+_SHORTEST_RISE = 10  # pixels between two points, for their labels to show a scale
+_TELLS_A_POINT = 5  # times its error; a larger mark shows where a missed decimal point belongs
 
 
 def pairs(texts: list[Text], data: list[Datum], by_value: bool) -> list[tuple[Text, Datum]]:
@@ -33,7 +41,7 @@ def pairs(texts: list[Text], data: list[Datum], by_value: bool) -> list[tuple[Te
     costs = np.where(near, (np.linalg.norm(outside, axis=2) / 2 + off_line) / heights, _TOO_FAR)
     for row, column in np.argwhere(near) if by_value else ():
         costs[row, column] += 0 if agreeing(texts[row].string, data[column]) else 2 * _REACH
-    chosen = zip(*linear_sum_assignment(costs), strict=True)
+    chosen = cheapest_pairs(costs)
     return [(texts[row], data[column]) for row, column in chosen if near[row, column]]
 
 
@@ -61,18 +69,17 @@ def _parts(text: Text, data: list[Datum]) -> list[Text] | None:
         elif start in ways:
             for end in range(start + 1, length + 1):
                 part = text.part(start, end)
-                slack = _REACH if text.string[end:].startswith((" (", "(")) else 0.5
-                at = (
-                    d
-                    for d in data
-                    if min(d.mark.x.distance(part.centre[0]), abs(d.tip[0] - part.centre[0]))
-                    < slack * text.height + (slack > 1) * part.width
-                )
-                if part.string[-1] not in ".," and any(
-                    agreeing(part.string, datum) for datum in at
-                ):
+                has_remark = text.string[end:].startswith((" (", "("))
+                # A label and its remark are centred together, so the label itself is not.
+                reach = _REACH * text.height + part.width if has_remark else text.height / 2
+                at = (d for d in data if _distance_across(d, part.centre[X]) < reach)
+                if part.string[-1] not in ".," and any(agreeing(part.string, d) for d in at):
                     ways[end] = [*ways[start], part]
     return ways.get(length)
+
+
+def _distance_across(datum: Datum, x: float) -> float:
+    return min(datum.mark.x.distance(x), abs(datum.tip[X] - x))
 
 
 def read_labels(reading: Reading, texts: list[Text]) -> None:
@@ -90,9 +97,9 @@ def _calibrate(texts: list[Text], data: list[Datum]) -> None:
     paired = [(figure(text.string), datum) for text, datum in pairs(texts, data, by_value=False)]
     misses = np.array([(n.value - d.value) / d.resolution for n, d in paired if n and d.resolution])
     if (
-        len(misses) > 3
-        and abs(shift := float(np.median(misses))) < 3
-        and np.median(abs(misses - shift)) < 0.5
+        len(misses) >= _FEWEST_TO_CALIBRATE
+        and abs(shift := float(np.median(misses))) < _AXIS_ERROR
+        and np.median(abs(misses - shift)) < _SAME_MISS
     ):
         for datum in data:
             datum.value += shift * datum.resolution
@@ -115,7 +122,7 @@ def take_printed(reading: Reading, paired: list[tuple[Text, Datum]]) -> None:
 
 def agreeing(string: str, datum: Datum, mark: str = ".") -> Number | None:
     """The reading of a label that its mark bears out, within the rounding of both."""
-    for number in _readings(string, mark, repair=datum.error < abs(datum.value) / 5):
+    for number in _readings(string, mark, repair=datum.error < abs(datum.value) / _TELLS_A_POINT):
         if abs(number.value - datum.value) <= datum.error + _last_place(string, number) / 2:
             return number
     return None
@@ -128,18 +135,36 @@ def scale_by_labels(paired: list[tuple[Text, Datum]], data: list[Datum]) -> bool
     lengths = [abs(datum.value) for _, datum, n in sized if n and n.value]
     if len(rates) < 2:
         return False
-    order = np.argsort(rates)
-    weight = np.cumsum(np.array(lengths)[order])  # long marks show the scale best
-    rate = rates[order[np.searchsorted(weight, weight[-1] / 2)]]
-    close = [
-        (r, length) for r, length in zip(rates, lengths, strict=True) if abs(r / rate - 1) < 0.1
-    ]
+    rate = weighted_median(rates, lengths)  # long marks show the scale best
+    close = [(r, n) for r, n in zip(rates, lengths, strict=True) if abs(r / rate - 1) < _SAME_RATE]
     if len(close) < max(2, len(rates) / 2):
         return False
     rate = sum(r * length for r, length in close) / sum(length for _, length in close)
-    for datum in data:
-        datum.value, datum.resolution = datum.value * rate, datum.resolution * rate
+    _rescale(data, rate, 0)
     return True
+
+
+def scale_heights(texts: list[Text], data: list[Datum]) -> bool:
+    """With no axis, the heights of a line's points and their labels lie on one straight line."""
+    known = [
+        (datum.value, number.value)
+        for text, datum in pairs(texts, data, by_value=False)
+        if (number := figure(text.string))
+    ]
+    rates = [
+        (v - w) / (a - b)
+        for (a, v), (b, w) in combinations(known, 2)
+        if abs(a - b) > _SHORTEST_RISE
+    ]
+    if len(known) < FEWEST_TICKS or not rates or (rate := median(rates)) <= 0:
+        return False
+    _rescale(data, rate, median(value - rate * height for height, value in known))
+    return True
+
+
+def _rescale(data: list[Datum], rate: float, offset: float) -> None:
+    for datum in data:
+        datum.value, datum.resolution = datum.value * rate + offset, datum.resolution * rate
 
 
 def common_unit(data: list[Datum]) -> str | None:

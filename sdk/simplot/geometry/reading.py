@@ -79,6 +79,11 @@ class Reading:
     def data(self) -> list[Datum]:
         return [datum for series in self.series for datum in series.data if datum]
 
+    @property
+    def data_by_row(self) -> list[list[Datum]]:
+        rows = zip(*(series.data for series in self.series), strict=True)
+        return [[datum for datum in row if datum] for row in rows]
+
     def data_on(self, axis: Axis | None) -> list[Datum]:
         return [d for series in self.series if series.axis is axis for d in series.data if d]
 

@@ -4,9 +4,12 @@ from rapidfuzz import fuzz
 
 from simplot.geometry.axis import Axis
 from simplot.geometry.chart import Chart
-from simplot.geometry.inks import ink_distance
-from simplot.geometry.picture import SAME_COLOUR, Floats
+from simplot.geometry.inks import SAME_INK, ink_distance
+from simplot.geometry.picture import Floats
 from simplot.geometry.reading import Doubt, Reading
+
+_SAME_SCALE = 3  # pixels by which two fits of one scale may differ
+_SAME_NAME = 85  # of 100; the likeness of a series' name to a part of its axis' title
 
 
 def scales(chart: Chart, direction: int) -> list[Axis]:
@@ -15,7 +18,10 @@ def scales(chart: Chart, direction: int) -> list[Axis]:
     return axes[:1] + [
         axis
         for axis in axes[1:]
-        if any(abs(axis.value(p) - axes[0].value(p)) > 3 * axes[0].resolution(p) for p in axis.span)
+        if any(
+            abs(axis.value(p) - axes[0].value(p)) > _SAME_SCALE * axes[0].resolution(p)
+            for p in axis.span
+        )
     ]
 
 
@@ -25,16 +31,17 @@ def axis_of(
     """Of two, that with the series' name or colour. Else the first series has the first axis."""
     axes, picture = scales(chart, direction), chart.picture
     if len(axes) < 2:
-        return next(iter(axes), None)
+        return chart.axis(direction)
     named = [
         axis
         for axis in axes
-        if name and fuzz.partial_ratio(name.lower(), chart.axis_title(direction, axis).lower()) > 85
+        if name
+        and fuzz.partial_ratio(name.lower(), chart.axis_title(direction, axis).lower()) > _SAME_NAME
     ]
     coloured = [
         axis
         for axis in axes
-        if ink_distance(picture.ink(axis.ticks[-1].box), ink, picture.paper) < 1.5 * SAME_COLOUR
+        if ink_distance(picture.ink(axis.ticks[-1].box), ink, picture.paper) < SAME_INK
     ]
     for found in named, coloured:
         if len(found) == 1:

@@ -4,12 +4,16 @@ from itertools import pairwise
 
 import numpy as np
 
+from simplot.geometry.ocr import WRITTEN
 from simplot.geometry.picture import SAME_COLOUR, Floats, distance
 from simplot.geometry.scene import Scene
 from simplot.geometry.shapes import Span, chains
 
 _SEAM = 3  # pixels; a shorter run of colour is an outline, a gap or a blurred edge
 _PATTERNED = 0.12  # the share of a plain fill's pixels that may have another colour
+_MARGIN = 6  # pixels down each side of a bar that are looked at
+_ALL_FOUND = 0.9  # the share of the detected bars' length that the fills must account for
+_UNDER_TEXT = 0.7  # the share of a run that text must cover for its colour to be the text's
 
 
 class Column:
@@ -17,7 +21,7 @@ class Column:
 
     def __init__(self, scene: Scene, direction: int, across: Span) -> None:
         picture, whole = scene.picture, scene.picture.box[direction]
-        inner, width = across.grown(-min(2, across.length / 4)), min(across.length / 6, 6)
+        inner, width = across.inner(2), min(across.length / 6, _MARGIN)
         margins = Span(inner.low, inner.low + width), Span(inner.high - width, inner.high)
         # Labels and error bars keep to the middle.
         self._strip = np.concatenate([picture.strip(direction, whole, m) for m in margins], axis=1)
@@ -30,7 +34,7 @@ class Column:
         self._hidden = np.zeros(len(self._colours), bool)
         for text in scene.texts:
             if all(text.box[1 - direction].grown(2).gap(margin) < 0 for margin in margins):
-                self._hidden[text.box[direction].grown(1).pixels] = text.confidence > 0.5
+                self._hidden[text.box[direction].grown(1).pixels] = text.confidence > WRITTEN
 
     def segments(self, found: list[Span]) -> list[Span] | None:
         """None unless the fills are plain. The bars that were `found` may lack a pale one."""
@@ -43,8 +47,8 @@ class Column:
         kept = [run for group in groups if any(r.gap(extent) < 0 for r in group) for run in group]
         segments = [Span(parts[0].low, parts[-1].high) for parts in chains(kept, self._is_one)]
         segments = [self._widened(segment, extent) for segment in segments]
-        whole = sum(span.length + _SEAM for span in segments) > 0.9 * sum(s.length for s in found)
-        return segments if whole else None
+        length = sum(span.length + _SEAM for span in segments)
+        return segments if length > _ALL_FOUND * sum(span.length for span in found) else None
 
     def stretch(self, colour: Floats, joints: list[float], taken: list[Span]) -> Span | None:
         """The longest in a colour that starts at one of the joints. It may be a pixel long."""
@@ -74,7 +78,7 @@ class Column:
         changes = distance(self._colours[1:], self._colours[:-1]) > SAME_COLOUR / 5
         cuts = [0, *(np.flatnonzero(changes) + 1).tolist(), len(self._colours)]
         runs = [Span(*ends) for ends in pairwise(cuts) if ends[1] - ends[0] > _SEAM]
-        return [run for run in runs if self._hidden[run.pixels].mean() < 0.7]
+        return [run for run in runs if self._hidden[run.pixels].mean() < _UNDER_TEXT]
 
     def _colour(self, run: Span) -> Floats:
         return np.asarray(self._colours[int(run.middle)])

@@ -12,6 +12,8 @@ T = TypeVar("T")
 X, Y = 0, 1  # directions, which index a point or a box
 Point = tuple[float, float]
 
+_LETTER_WIDTH = 0.7  # text heights
+
 
 class Span(NamedTuple):
     low: float
@@ -39,6 +41,10 @@ class Span(NamedTuple):
     def grown(self, margin: float) -> "Span":
         margin = max(margin, -self.length / 2)
         return Span(self.low - margin, self.high + margin)
+
+    def inner(self, margin: float) -> "Span":
+        """Without its blurred ends, and at least its middle half."""
+        return self.grown(-min(margin, self.length / 4))
 
     def distance(self, place: float) -> float:
         return max(self.low - place, place - self.high, 0)
@@ -84,6 +90,13 @@ class Box(NamedTuple):
     def grown(self, margin: float) -> "Box":
         return Box(self.x.grown(margin), self.y.grown(margin))
 
+    def scaled(self, factor: float) -> "Box":
+        return Box(*(Span(span.low * factor, span.high * factor) for span in self))
+
+    def gap(self, other: "Box") -> float:
+        """The wider of those across and down. Negative where they overlap."""
+        return max(map(Span.gap, self, other))
+
     def distance(self, point: Point) -> float:
         return math.hypot(self.x.distance(point[X]), self.y.distance(point[Y]))
 
@@ -118,7 +131,7 @@ class Text:
         return replace(
             self,
             centre=self.point(middle),
-            width=last - first + 0.7 * self.height,
+            width=last - first + _LETTER_WIDTH * self.height,
             string=self.string[start:end],
             offsets=tuple(offset - middle for offset in self.offsets[start:end]),
         )
@@ -137,6 +150,10 @@ class Text:
     @cached_property
     def box(self) -> Box:
         return Box.around(self.corners)
+
+
+def box_of(texts: Iterable[Text]) -> Box:
+    return Box.enclosing(text.box for text in texts)
 
 
 def oriented(direction: int, along: T, across: T) -> tuple[T, T]:

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from scipy.optimize import nnls
 
-from simplot.geometry.maps import MASK_STRIDE
+from simplot.geometry.maps import LIKELY, MASK_STRIDE
 from simplot.geometry.masks import closed, opened
 from simplot.geometry.picture import SAME_COLOUR, Floats, Picture, distance
 from simplot.geometry.scene import Scene
@@ -16,6 +16,13 @@ from simplot.geometry.shapes import Point, X, Y, chains
 _STEPS = 1440  # in a turn
 _BLUR = 2  # pixels
 _SEAM = 3.5  # pixels; a narrower wedge in the colour of the paper or of no wider one is a seam
+_OUTLINE = 60  # of 255; a seam no brighter than this is an outline, and not a thin slice
+_SMALLEST = 6  # text heights; a pie covers a square of this side
+_ROUND = 0.7  # the share of its circle that a pie fills, and of its rim that lies on it
+_SECOND_PIE = 0.1  # of the first one's area
+_RING_START, _RING_INSET = 0.6, 3  # slices are cut from this share of the radius, less these pixels
+_RAYS, _FEWEST_RAYS = 180, 30  # that look for the rim, and that must find it
+_AT_THE_TOP = 0.002  # turns; a slice that starts so little before the top is the first
 
 
 class Slice(NamedTuple):
@@ -26,6 +33,12 @@ class Slice(NamedTuple):
     @property
     def middle(self) -> float:
         return self.start + self.share / 2
+
+
+class _Wedge(NamedTuple):
+    start: int  # steps
+    end: int
+    colour: Floats
 
 
 class Pie(NamedTuple):
@@ -43,15 +56,16 @@ class Pie(NamedTuple):
 
 
 def find_pie(scene: Scene) -> Pie | None:
-    mask = opened(closed(scene.pies > 0.5, 5), 5, 5)  # without seams and leader lines
+    mask = opened(closed(scene.pies > LIKELY, 5), 5, 5)  # without seams and leader lines
     contours, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
     hulls = sorted(map(cv2.convexHull, contours), key=cv2.contourArea, reverse=True)
-    if not hulls or cv2.contourArea(hulls[0]) * MASK_STRIDE**2 < (6 * scene.text_height) ** 2:
+    areas = [cv2.contourArea(hull) for hull in hulls]
+    if not hulls or areas[0] * MASK_STRIDE**2 < (_SMALLEST * scene.text_height) ** 2:
         return None
     (x, y), radius = cv2.minEnclosingCircle(hulls[0])
-    if cv2.contourArea(hulls[0]) < 0.7 * math.pi * radius**2:
+    if areas[0] < _ROUND * math.pi * radius**2:
         return None
-    alone = all(cv2.contourArea(hull) < cv2.contourArea(hulls[0]) / 10 for hull in hulls[1:])
+    alone = all(area < _SECOND_PIE * areas[0] for area in areas[1:])
     radii = np.hypot(*(np.argwhere(mask) - [y, x]).T)
     inner = float(np.quantile(radii, 0.01)) * MASK_STRIDE
     pie = Pie(
@@ -61,46 +75,51 @@ def find_pie(scene: Scene) -> Pie | None:
 
 
 def find_slices(picture: Picture, pie: Pie) -> list[Slice]:
-    radii = np.linspace(max(pie.inner + 3, 0.6 * pie.outer), pie.outer - 3, 15)
+    start = max(pie.inner + _RING_INSET, _RING_START * pie.outer)
+    radii = np.linspace(start, pie.outer - _RING_INSET, 15)
     colours = np.median(_polar(picture, pie, radii, _STEPS), axis=1)
-    first = int(distance(colours, np.roll(colours, 1, axis=0)).argmax())
-    colours = np.roll(colours, -first, axis=0)
-    changes = distance(colours[1:], colours[:-1])
-    runs = chains(range(_STEPS), lambda step, _: bool(changes[step] < SAME_COLOUR / 8))
+    first = int(distance(colours, np.roll(colours, 1, axis=0)).argmax())  # so as to start at a cut
     step = 2 * math.pi * radii.mean() / _STEPS  # pixels
-    wedges = []
-    for run in runs:
-        colour, width = np.median(colours[run], axis=0), len(run) * step
-        if width > _SEAM or (
-            width > 1 and distance(colour, picture.paper) > SAME_COLOUR and colour.max() > 60
-        ):
-            wedges.append((run[0], run[-1] + 1, colour))
-    wedges = [
-        wedge
-        for before, wedge, after in zip(
-            wedges[-1:] + wedges, wedges, wedges[1:] + wedges[:1], strict=False
-        )
-        if (wedge[1] - wedge[0]) * step > _BLUR
-        or not _is_a_blend(wedge[2], before[2], after[2], picture.paper)
-    ]
-    merged = chains(wedges, lambda a, b: bool(distance(a[2], b[2]) < SAME_COLOUR / 2))
-    if len(merged) > 2 and distance(merged[0][0][2], merged[-1][-1][2]) < SAME_COLOUR / 2:
-        merged[0] = [(start - _STEPS, end - _STEPS, c) for start, end, c in merged.pop()] + merged[
-            0
-        ]
-    if len(merged) < 2:
+    wedges = _wedges(np.roll(colours, -first, axis=0), step, picture.paper)
+    groups = chains(wedges, _are_alike)
+    if len(groups) > 2 and _are_alike(groups[0][0], groups[-1][-1]):
+        groups[0][:0] = [_Wedge(a - _STEPS, b - _STEPS, colour) for a, b, colour in groups.pop()]
+    if len(groups) < 2:
         return []
-    ends = [(group[0][0], group[-1][1]) for group in merged]
-    cuts = [(ends[i - 1][1] - (i == 0) * _STEPS + ends[i][0]) / 2 for i in range(len(ends))]
+    ends = [groups[-1][-1].end - _STEPS, *(group[-1].end for group in groups[:-1])]
+    cuts = [(end + group[0].start) / 2 for end, group in zip(ends, groups, strict=True)]
     slices = [
         Slice(
             (start + first) / _STEPS % 1,
             (end - start) / _STEPS,
-            max(group, key=lambda w: w[1] - w[0])[2],
+            max(group, key=lambda wedge: wedge.end - wedge.start).colour,
         )
-        for start, end, group in zip(cuts, [*cuts[1:], cuts[0] + _STEPS], merged, strict=True)
+        for start, end, group in zip(cuts, [*cuts[1:], cuts[0] + _STEPS], groups, strict=True)
     ]
-    return sorted(slices, key=lambda piece: (piece.start + 0.002) % 1)
+    return sorted(slices, key=lambda piece: (piece.start + _AT_THE_TOP) % 1)
+
+
+def _wedges(colours: Floats, step: float, paper: Floats) -> list[_Wedge]:
+    """The runs of one colour around a ring, without its seams and blurred edges."""
+    changes = distance(colours[1:], colours[:-1])
+    wedges = []
+    for run in chains(range(_STEPS), lambda place, _: bool(changes[place] < SAME_COLOUR / 8)):
+        colour, width = np.median(colours[run], axis=0), len(run) * step
+        is_coloured = distance(colour, paper) > SAME_COLOUR and colour.max() > _OUTLINE
+        if width > _SEAM or (width > 1 and is_coloured):
+            wedges.append(_Wedge(run[0], run[-1] + 1, colour))
+    return [
+        wedge
+        for n, wedge in enumerate(wedges)
+        if (wedge.end - wedge.start) * step > _BLUR
+        or not _is_a_blend(
+            wedge.colour, wedges[n - 1].colour, wedges[(n + 1) % len(wedges)].colour, paper
+        )
+    ]
+
+
+def _are_alike(a: _Wedge, b: _Wedge) -> bool:
+    return bool(distance(a.colour, b.colour) < SAME_COLOUR / 2)
 
 
 def _is_a_blend(colour: Floats, a: Floats, b: Floats, paper: Floats) -> bool:
@@ -112,21 +131,20 @@ def _is_a_blend(colour: Floats, a: Floats, b: Floats, paper: Floats) -> bool:
 def _on_rim(picture: Picture, pie: Pie) -> Pie:
     """Fits the circle to where the colour changes most along each ray."""
     radii = pie.outer + np.arange(-12, 6.5, 1.0)
-    rays = _polar(picture, pie, radii, 180)
+    rays = _polar(picture, pie, radii, _RAYS)
     steps = distance(rays[:, 1:], rays[:, :-1])
     rims, clear = radii[steps.argmax(axis=1)] + 0.5, steps.max(axis=1) > SAME_COLOUR
-    angles = (np.arange(180) + 0.5) * 2 * math.pi / 180
-    terms = np.column_stack([np.sin(angles), -np.cos(angles), np.ones(180)])
+    angles = (np.arange(_RAYS) + 0.5) * 2 * math.pi / _RAYS
+    terms = np.column_stack([np.sin(angles), -np.cos(angles), np.ones(_RAYS)])
     fitting = clear
-    for slack in 4, 2, 1.5:
-        if fitting.sum() < 30:
+    for slack in 4, 2, 1.5:  # pixels; labels and leader lines drop out as the fit closes in
+        if fitting.sum() < _FEWEST_RAYS:
             return pie._replace(round=False)
         dx, dy, radius = np.linalg.lstsq(terms[fitting], rims[fitting], rcond=None)[0].tolist()
         fitting = clear & (abs(terms @ [dx, dy, radius] - rims) < slack)
     centre = pie.centre[X] + dx, pie.centre[Y] + dy
-    return Pie(
-        centre, radius, min(pie.inner, radius - 7), pie.round and fitting.sum() > 0.7 * clear.sum()
-    )
+    is_round = pie.round and fitting.sum() > _ROUND * clear.sum()
+    return Pie(centre, radius, min(pie.inner, radius - 2 * _RING_INSET - 1), is_round)
 
 
 def _polar(picture: Picture, pie: Pie, radii: np.ndarray, steps: int) -> Floats:

@@ -6,12 +6,22 @@ from statistics import fmean, median
 import numpy as np
 
 from simplot.geometry.chart import Chart
+from simplot.geometry.picking import weighted_median
 from simplot.geometry.picture import SAME_COLOUR, Floats, Picture, distance
 from simplot.geometry.segments import Column
 from simplot.geometry.shapes import Box, Span, X, Y, chains, oriented
 from simplot.geometry.strokes import Strokes
 
 TOUCHING = 3.5  # pixels between bars that are drawn with a seam or an outline
+EDGE = 2  # pixels by which the detector may miss a bar's edge
+_THINNEST = 0.6  # of the usual thickness; the bars of one chart are equally thick
+_SAME_STACK = 0.4  # of that, between the middles of bars
+_NO_INSIDE = 8  # pixels; a thinner bar is all edge
+_SAME_FILL, _SAME_LOOK = 8, 14  # for two parts of one bar: in colour, and with the pattern too
+_PATTERN_WEIGHT = 0.4  # of a difference in how busy fills are, beside one in their colours
+_ENOUGH_FILL = 200  # pixels each way that show a fill's look
+_BASELINE_WEIGHT, _AXIS_WEIGHT = 0.4, 0.5  # as signs of a direction, beside equal thickness
+_EVEN_OUTLINE = 0.4  # the least ratio of the contrasts of an outline's sides
 
 
 @dataclass(eq=False)
@@ -26,14 +36,15 @@ Stack = list[Bar]
 
 def look_of(picture: Picture, box: Box) -> Floats:
     """A fill's colour, and how busy it is in four directions, which tells hatchings apart."""
-    patch = picture.patch(Box(*(span.grown(-min(2.5, span.length / 4)) for span in box)))
-    patch = patch[:200, :200]
+    patch = picture.patch(Box(*(span.inner(2.5) for span in box)))
+    patch = patch[:_ENOUGH_FILL, :_ENOUGH_FILL]
     grey, busy = patch.mean(axis=2), [0.0] * 4
     if min(grey.shape) > 2:
         corner = grey[:-1, :-1]
         pairs = (corner, grey[1:, :-1]), (corner, grey[:-1, 1:]), (corner, grey[1:, 1:])
         busy = [float(abs(a - b).mean()) for a, b in (*pairs, (grey[1:, :-1], grey[:-1, 1:]))]
-    return np.array([*np.median(patch[::2, ::2], axis=(0, 1)), *np.multiply(busy, 0.4)], np.float32)
+    colour = np.median(patch[::2, ::2], axis=(0, 1))
+    return np.array([*colour, *np.multiply(busy, _PATTERN_WEIGHT)], np.float32)
 
 
 def is_plain(look: Floats) -> bool:
@@ -49,12 +60,12 @@ def find_stacks(chart: Chart, strokes: Strokes) -> tuple[int, list[Stack]]:
         return Y, []
     direction = max((Y, X), key=lambda option: _regularity(chart, boxes, option))
     thickness = _usual_thickness(boxes, direction)
-    boxes = [box for box in boxes if (box[1 - direction].length + 1) / (thickness + 1) > 0.6]
+    boxes = [box for box in boxes if (box[1 - direction].length + 1) / (thickness + 1) > _THINNEST]
     bars = sorted(
         (measured_bar(chart.picture, box, direction) for box in boxes),
         key=lambda b: b.across.middle,
     )
-    stacks = chains(bars, lambda a, b: b.across.middle - a.across.middle < 0.4 * thickness)
+    stacks = chains(bars, lambda a, b: b.across.middle - a.across.middle < _SAME_STACK * thickness)
     return direction, [_recut(chart, direction, _without_breaks(stack)) for stack in stacks]
 
 
@@ -62,9 +73,9 @@ def commonest_end(stacks: list[Stack], nearest_to: float) -> float:
     """Where most bars start."""
     ends = np.array([end for stack in stacks for bar in stack for end in bar.along])
     owners = [np.array([end for bar in stack for end in bar.along]) for stack in stacks]
-    sharers = sum((np.abs(np.subtract.outer(ends, own)) < 2).any(axis=1) for own in owners)
+    sharers = sum((np.abs(np.subtract.outer(ends, own)) < EDGE).any(axis=1) for own in owners)
     best = ends[np.lexsort([np.abs(ends - nearest_to), -np.asarray(sharers)])[0]]
-    return float(np.median(ends[np.abs(ends - best) < 2]))
+    return float(np.median(ends[np.abs(ends - best) < EDGE]))
 
 
 def standing(stacks: list[Stack]) -> list[Stack]:
@@ -82,7 +93,7 @@ def _could_be_bar(chart: Chart, box: Box) -> bool:
 
 def _is_drawn(picture: Picture, box: Box) -> bool:
     """A bar stands out from what is around it, or else has an outline all round."""
-    fill = np.median(picture.patch(box.grown(-2))[::2, ::2], axis=(0, 1))
+    fill = picture.median_colour(box.grown(-EDGE), stride=2)
     rims, surroundings = [], []
     for direction in X, Y:
         across = box[1 - direction].grown(-1.5)
@@ -94,42 +105,40 @@ def _is_drawn(picture: Picture, box: Box) -> bool:
                 direction, Span.of([end + 3 * outwards, end + 4 * outwards]), across
             )
             surroundings.append(np.median(distance(beyond, fill)))
-    if (
-        distance(fill, picture.paper) > SAME_COLOUR / 2
-        and sorted(surroundings)[-2] > SAME_COLOUR / 3
-    ):
-        return bool(sorted(rims)[1] > SAME_COLOUR / 3)
-    return bool(sorted(rims)[1] > 2 * SAME_COLOUR and sorted(rims)[0] > 0.4 * sorted(rims)[2])
+    faintest, second, third, _ = sorted(rims)
+    is_filled = distance(fill, picture.paper) > SAME_COLOUR / 2
+    if is_filled and sorted(surroundings)[-2] > SAME_COLOUR / 3:  # on two sides at least
+        return bool(second > SAME_COLOUR / 3)
+    return bool(second > 2 * SAME_COLOUR and faintest > _EVEN_OUTLINE * third)
 
 
 def _usual_thickness(boxes: list[Box], direction: int) -> float:
     """That which covers most of the bars' area, as specks are many."""
-    ordered = sorted(boxes, key=lambda box: box[1 - direction].length)
-    weights = np.cumsum([(box.x.length * box.y.length) ** 0.5 for box in ordered])
-    return ordered[int(np.searchsorted(weights, weights[-1] / 2))][1 - direction].length
+    thicknesses = [box[1 - direction].length for box in boxes]
+    return weighted_median(thicknesses, [box.area**0.5 for box in boxes])
 
 
 def _regularity(chart: Chart, boxes: list[Box], direction: int) -> float:
     """Bars are equally thick, share a baseline, and grow along a numeric axis."""
     thickness = _usual_thickness(boxes, direction)
     alike = fmean(
-        abs(box[1 - direction].length - thickness) < 2 + 0.05 * thickness for box in boxes
+        abs(box[1 - direction].length - thickness) < EDGE + 0.05 * thickness for box in boxes
     )
     starts = np.array([box[direction][direction == Y] for box in boxes])
-    shared = (np.abs(np.subtract.outer(starts, starts)) < 2).mean(axis=1).max()
-    return float(alike + 0.4 * shared + 0.5 * bool(chart.axes[direction]))
+    shared = (np.abs(np.subtract.outer(starts, starts)) < EDGE).mean(axis=1).max()
+    return float(alike + _BASELINE_WEIGHT * shared + _AXIS_WEIGHT * bool(chart.axes[direction]))
 
 
 def measured_bar(picture: Picture, box: Box, direction: int) -> Bar:
     across, along = box[1 - direction], box[direction]
-    inner, reach = across.grown(-min(2, across.length / 4)), min(2.0, along.length / 2)
+    inner, reach = across.inner(EDGE), min(EDGE, along.length / 2)
     ends = Span.of(picture.edge(direction, end, inner, reach) for end in along)
     return Bar(across, ends, look_of(picture, box))
 
 
 def _recut(chart: Chart, direction: int, stack: Stack) -> Stack:
     across = max(stack, key=lambda bar: bar.across.length * bar.along.length**0.1).across
-    if across.length < 8:  # too thin to have an inside
+    if across.length < _NO_INSIDE:
         return stack
     spans = Column(chart.scene, direction, across).segments([bar.along for bar in stack])
     boxes = (Box(*oriented(direction, span.grown(1), across)) for span in spans or ())
@@ -143,8 +152,8 @@ def _without_breaks(stack: Stack) -> Stack:
         gap = a.along.gap(b.along)
         return gap < -TOUCHING or (
             gap < 3 * TOUCHING
-            and bool(distance(a.look[:3], b.look[:3]) < 8)
-            and bool(distance(a.look, b.look) < 14)
+            and bool(distance(a.look[:3], b.look[:3]) < _SAME_FILL)
+            and bool(distance(a.look, b.look) < _SAME_LOOK)
         )
 
     return [

@@ -1,7 +1,6 @@
 """Finds a scatter plot's markers, even where they overlap: a series' are copies of one stamp."""
 
 import math
-from functools import partial
 from typing import NamedTuple
 
 import cv2
@@ -9,11 +8,17 @@ import numpy as np
 
 from simplot.geometry.blots import Blot, hue, marker_kinds
 from simplot.geometry.chart import Chart
+from simplot.geometry.furniture import rules, tick_marks
 from simplot.geometry.masks import Mask, blobs, closed, grown, text_mask
 from simplot.geometry.picture import SAME_COLOUR, Floats, distance
-from simplot.geometry.shapes import Box, Point, Span, X, Y, chains
+from simplot.geometry.shapes import Box, Point, Span, X, Y
 
-_LARGEST = 3.0  # text heights across a marker
+_SMALLEST = 2.5  # pixels across a marker
+_LARGEST = 3.0  # text heights across one
+_EDGE = 0.4  # of the strongest ink nearby, at which a smoothed mark ends
+_SPOKED = 0.4  # the share of its box that a cross or a star fills, at most
+_SAME_MARKER = 0.8  # radii from a marker's centre, within which a peak is its own
+_SAME_HUE = 0.95  # the cosine between a pixel's direction from the paper and a stamp's
 _PRESENT = 0.9  # the share of a stamp that must be inked for it to be there
 _NEW = 0.22  # and the share that no other marker may explain
 _CLEAR = 0.15  # the share of its outline that must show paper
@@ -36,8 +41,9 @@ class Stamper:
         self.paper = chart.picture.commonest_colour(plot.grown(-2 * chart.height))
         self._strength = distance(self._pixels, self.paper)
         strongest = cv2.dilate(self._strength, np.ones((5, 5), np.uint8))
-        self._ink = (self._strength > SAME_COLOUR) & (self._strength > 0.4 * strongest)
-        self._free = self._ink & ~self._rules() & ~self._labels(plot)
+        self._ink = (self._strength > SAME_COLOUR) & (self._strength > _EDGE * strongest)
+        ruled = rules(self._strength, self._peaks, chart.height)
+        self._free = self._ink & ~ruled & ~self._labels(plot)
 
     def markers(self) -> list[Marker]:
         blots = self._without_tick_marks(self._blots())
@@ -55,25 +61,10 @@ class Stamper:
         radius = float(np.median([marker.radius for marker in found] or [self._chart.height / 3]))
         for x, y in self._peaks.tolist():  # the detector sees some that no stamp fits
             inked = self._free[Box.around([(x, y)]).grown(radius).pixels].sum() > radius
-            if inked and all(math.dist((x, y), m.centre) > 0.8 * m.radius for m in found):
+            if inked and all(math.dist((x, y), m.centre) > _SAME_MARKER * m.radius for m in found):
                 found.append(Marker((x, y), radius, False))
         moved = [m._replace(centre=tuple((self._origin + m.centre).tolist())) for m in found]
         return sorted(marker for marker in moved if self._chart.covers(marker.centre))
-
-    def _rules(self) -> Mask:
-        """Axes and grid lines ink much of a row or a column, in one colour. So does the margin."""
-        rules = np.zeros_like(self._ink)
-        for direction, strength, out in (Y, self._strength, rules), (X, self._strength.T, rules.T):
-            inked = strength > SAME_COLOUR / 2
-            parts = [part.mean(axis=1) for part in np.array_split(inked, 5, axis=1) if part.size]
-            cover = np.median(parts, axis=0)
-            for row in np.flatnonzero(cover > 0.2).tolist():
-                in_line = (abs(self._peaks[:, direction] - row) < self._chart.height).sum()
-                # A row of markers inks it too, but no further than they reach.
-                if cover[row] > 0.85 or _is_thin(cover, row) or in_line < 3:
-                    level = np.quantile(strength[row][inked[row]], 0.7)
-                    out[row] |= strength[row] < 1.15 * level + SAME_COLOUR / 2
-        return rules
 
     def _labels(self, plot: Box) -> Mask:
         covered = text_mask(self._chart.picture, self._chart.sure_texts, margin=0.3)
@@ -86,7 +77,7 @@ class Stamper:
         bridged = closed(self._free, 2 * round(self._chart.height / 8) + 3)
         found = []
         for box, shape in blobs(bridged & self._ink, connectivity=8):
-            if 2.5 < max(box.x.length, box.y.length) < _LARGEST * self._chart.height:
+            if _SMALLEST < max(box.x.length, box.y.length) < _LARGEST * self._chart.height:
                 inside = (
                     np.abs(self._peaks - box.centre) < [box.x.length / 2 + 1, box.y.length / 2 + 1]
                 ).all(axis=1)
@@ -102,36 +93,16 @@ class Stamper:
         )
         x, y = (mass / weights.sum()).tolist()
         is_spoked = (
-            blot.shape.mean() < 0.4 and blot.shape[Box.around([(x, y)]).grown(1.5).pixels].any()
+            blot.shape.mean() < _SPOKED and blot.shape[Box.around([(x, y)]).grown(1.5).pixels].any()
         )
         centre = blot.box.x.low + x, blot.box.y.low + y
         return centre if is_spoked or math.dist(centre, blot.box.centre) < 0.7 else blot.box.centre
 
     def _without_tick_marks(self, blots: list[Blot]) -> list[Blot]:
-        """Tick marks are short strokes side by side, along much of an axis."""
         ticks = []
-        for direction in X, Y:
-            across, length = 1 - direction, self._free.shape[1 - direction]
-            strokes = [
-                b
-                for b in blots
-                if b.shape.mean() > 0.6 and b.box[direction].length <= b.box[across].length + 1
-            ]
-            strokes.sort(key=lambda blot: blot.box[across].low)
-            for row in chains(strokes, partial(_side_by_side, across)):
-                places = np.sort([blot.box[direction].middle for blot in row])
-                marked = [
-                    np.abs(places + self._origin[direction] - tick).min() < 2.5
-                    for axis in self._chart.axes[direction]
-                    for tick in axis.places
-                ]
-                if (
-                    len(row) > 2
-                    and np.ptp(places) > 0.3 * length
-                    and sum(marked) > 0.6 * len(marked) > 0
-                    and _are_level(row, across)
-                ):
-                    ticks += row
+        for direction, axes in enumerate(self._chart.axes):
+            places = [place - self._origin[direction] for axis in axes for place in axis.places]
+            ticks += tick_marks(blots, direction, places, self._free.shape[1 - direction])
         for blot in ticks:
             self._free[blot.box.grown(1).pixels] = False
         return [blot for blot in blots if not any(blot is tick for tick in ticks)]
@@ -148,7 +119,9 @@ class Stamper:
         present = _share(inked, shape)
         rows, columns = np.nonzero(present >= _PRESENT)
         clear = 1 - _share(np.pad(inked, 2), outline)[rows, columns]
-        own = (self._pixels - self.paper) @ hue(stamp.colour, self.paper) > 0.95 * self._strength
+        own = (self._pixels - self.paper) @ hue(
+            stamp.colour, self.paper
+        ) > _SAME_HUE * self._strength
         fresh = _share((self._free & own).astype(np.float32), shape)[rows, columns]
         merit = clear + 3 * present[rows, columns] + 0.3 * fresh
         found, (height, width) = [], shape.shape
@@ -167,10 +140,8 @@ class Stamper:
             np.pad(shape, 1).view(np.uint8), cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
         )
         rows, columns = np.nonzero(wider)
-        limits = np.subtract(self._free.shape, 1)
-        self._free[(rows + top - 1).clip(0, limits[0]), (columns + left - 1).clip(0, limits[1])] = (
-            False
-        )
+        bottom, right = np.subtract(self._free.shape, 1)
+        self._free[(rows + top - 1).clip(0, bottom), (columns + left - 1).clip(0, right)] = False
 
 
 def _plot(chart: Chart, peaks: list[Point]) -> Box:
@@ -186,19 +157,3 @@ def _plot(chart: Chart, peaks: list[Point]) -> Box:
 def _share(ink: Floats, shape: Floats) -> Floats:
     """Of the shape that is inked, for each place of its top left corner."""
     return np.asarray(cv2.matchTemplate(ink, shape, cv2.TM_CCORR) / shape.sum(), np.float32)
-
-
-def _is_thin(cover: Floats, row: int) -> bool:
-    return bool(
-        cover[[max(row - 3, 0), min(row + 3, len(cover) - 1)]].max() < cover[row] / 2 + 0.05
-    )
-
-
-def _side_by_side(across: int, a: Blot, b: Blot) -> bool:
-    return a.box[across].gap(b.box[across]) < -1
-
-
-def _are_level(row: list[Blot], across: int) -> bool:
-    """Whether nearly all of them start or end on one line."""
-    ends = np.array([blot.box[across] for blot in row])
-    return bool((np.abs(ends - np.median(ends, axis=0)) <= 1).mean(axis=0).max() > 0.7)

@@ -13,6 +13,11 @@ from simplot.geometry.shapes import Box
 _RULE_LENGTH = 7  # pixels; a straight run this long is a grid line, an axis or an error bar
 _RULE_WIDTH = 4  # unless it is as thick as this
 _SPECK = 0.3  # the share of a square of the smallest mark's size, below which ink is noise
+_SLIVER = 0.4  # of that size; thinner ink is the edge of something else
+_DOT_CORE = 0.7  # of a dot's width, which is as much as shows of one under another
+_HALO = 3  # pixels around a mark that its outline and smoothing may ink
+_POINT_RADIUS = 0.7  # text heights around a line's point that its marker may ink
+_NEAR_A_LINE = 0.2  # the detector's chance
 
 
 def has_stray_ink(reading: Reading, chart: Chart, plot: Box) -> bool:
@@ -22,10 +27,10 @@ def has_stray_ink(reading: Reading, chart: Chart, plot: Box) -> bool:
     ink = free & (distance(chart.picture.patch(plot), paper) > 2 * SAME_COLOUR)
     rules = opened(ink, 1, _RULE_LENGTH) | opened(ink, _RULE_LENGTH, 1)
     rest = (ink & ~rules) | opened(ink, _RULE_WIDTH, _RULE_WIDTH)
-    dots = [0.7 * d.mark.x.length for d in reading.data if reading.kind in ("scatter", "dot")]
+    dots = [_DOT_CORE * d.mark.x.length for d in reading.data if reading.kind in ("scatter", "dot")]
     size = min([chart.height, *dots])
     return any(
-        min(box.x.length, box.y.length) > size / 2.5 and own.sum() > _SPECK * size**2
+        min(box.x.length, box.y.length) > _SLIVER * size and own.sum() > _SPECK * size**2
         for box, own in blobs(rest, connectivity=8)
     )
 
@@ -33,8 +38,10 @@ def has_stray_ink(reading: Reading, chart: Chart, plot: Box) -> bool:
 def _explained(reading: Reading, chart: Chart) -> Mask:
     explained = text_mask(chart.picture, chart.scene.texts, margin=0.5)
     for box in [datum.mark for datum in reading.data] + chart.scene.swatches:
-        explained[box.grown(3 if box.x.length else 0.7 * chart.height).pixels] = True
+        explained[box.grown(_HALO if box.x.length else _POINT_RADIUS * chart.height).pixels] = True
     if "line" in reading.kind:  # how well the table follows these was judged when tracing them
-        lines = grown(chart.scene.lines > 0.2, 1).repeat(MASK_STRIDE, 0).repeat(MASK_STRIDE, 1)
+        lines = (
+            grown(chart.scene.lines > _NEAR_A_LINE, 1).repeat(MASK_STRIDE, 0).repeat(MASK_STRIDE, 1)
+        )
         explained[: len(lines), : lines.shape[1]] |= lines[: len(explained), : explained.shape[1]]
     return explained

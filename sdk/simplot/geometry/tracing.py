@@ -14,8 +14,16 @@ from simplot.geometry.shapes import Point, X, Y
 from simplot.geometry.strokes import Strokes
 
 _SAMPLES = np.linspace(0.08, 0.92, 12)[:, None]  # along a segment
+ON_MARKER = 4.0  # pixels from a marker's centre to its row, or to its line
+_MOST_CROSSINGS = 24  # of one upright
+_BAND = 7  # pixels across a trace, within which a line is followed by it
+
+# A path's score, where a segment that is all drawn in the series' ink earns 1.
 _HIDDEN_CREDIT = 0.4  # for a stretch of line in another colour, which may lie over this one
-_ON_MARKER = 4.0  # pixels
+_SEGMENT_COST = 0.3  # so that one that is mostly not drawn loses
+_OWN_POINT, _OTHER_POINT = 0.5, -0.15  # by the colour at a vertex
+_SHARING_COST = 0.5  # for a segment that an earlier series took
+_BREAK_COST = 0.1  # for starting or stopping
 
 
 class Vertex(NamedTuple):
@@ -29,12 +37,8 @@ Trace = list[Vertex | None]
 
 class Tracer:
     def __init__(self, strokes: Strokes, markers: list[Point], inks: list[Floats]) -> None:
-        self._strokes, self._markers, self._inks, self._paper = (
-            strokes,
-            markers,
-            inks,
-            strokes.paper,
-        )
+        self._strokes, self._markers, self._inks = strokes, markers, inks
+        self._paper = strokes.paper
 
     def trace(self, places: list[float]) -> list[Trace]:
         options = [self._vertices(place) for place in places]
@@ -52,13 +56,13 @@ class Tracer:
         taken: Counter[tuple[int, int, int]] = Counter()
         traces = []
         for series in range(len(self._inks)):
-            nodes = [np.where(owned[series], 0.5, -0.15) for owned in owners]
+            nodes = [np.where(owned[series], _OWN_POINT, _OTHER_POINT) for owned in owners]
             edges = [
-                (line * np.where(owned[series], 1, _HIDDEN_CREDIT)).mean(axis=2) - 0.3
+                (line * np.where(owned[series], 1, _HIDDEN_CREDIT)).mean(axis=2) - _SEGMENT_COST
                 for line, owned in zip(drawn, inked, strict=True)
             ]
             for row, a, b in taken:  # so that series of one colour part ways
-                edges[row][a, b] -= 0.5 * (edges[row][a, b] > 0.3)
+                edges[row][a, b] -= _SHARING_COST * (edges[row][a, b] > _SEGMENT_COST)
             path = _best_path(nodes, edges)
             taken.update(
                 (row, a, b)
@@ -103,10 +107,8 @@ class Tracer:
         visible = bool(ink_distance(colour, ink, self._paper) < 2 * SAME_COLOUR)
         if leads:
             heights, slopes = np.transpose(leads)
-            y, slack = (
-                float(np.average(heights, weights=1 / (slopes + 0.2))),
-                2 + 1.5 * slopes.sum(),
-            )
+            y = float(np.average(heights, weights=1 / (slopes + 0.2)))  # the flatter is surer
+            slack = 2 + 1.5 * slopes.sum()
             if vertex.marked and visible and abs(y - vertex.y) < slack and slopes.min() > 1:
                 return vertex
             if (np.ptp(heights) if len(leads) > 1 else abs(y - vertex.y) - 2) < slack:
@@ -121,20 +123,20 @@ class Tracer:
         for trace in traces:
             for (xa, a), (xb, b) in pairwise(zip(places, trace, strict=True)):
                 if a and b:
-                    cv2.line(canvas, (int(xa), int(a.y)), (int(xb), int(b.y)), 1, 7)
+                    cv2.line(canvas, (int(xa), int(a.y)), (int(xb), int(b.y)), 1, _BAND)
                     samples = [xa, a.y] + _SAMPLES * [xb - xa, b.y - a.y]
                     off.append(1 - self._strokes.passes(samples).mean())
         missed = 1 - canvas[points[:, Y].astype(int), points[:, X].astype(int)].mean()
         return float(missed + fmean(off or [1]) / 2)
 
     def _vertices(self, place: float) -> list[Vertex]:
-        marked = [y for x, y in self._markers if abs(x - place) < _ON_MARKER]
+        marked = [y for x, y in self._markers if abs(x - place) < ON_MARKER]
         others = [
-            y
-            for y in self._strokes.crossings(place)
-            if all(abs(y - m) > _ON_MARKER for m in marked)
+            y for y in self._strokes.crossings(place) if all(abs(y - m) > ON_MARKER for m in marked)
         ]
-        return [Vertex(y, True) for y in marked] + [Vertex(y, False) for y in others[:24]]
+        return [Vertex(y, True) for y in marked] + [
+            Vertex(y, False) for y in others[:_MOST_CROSSINGS]
+        ]
 
     def _owners(self, points: np.ndarray) -> np.ndarray:
         """[series, ...]: whether the colour at each point could be each series'."""
@@ -150,8 +152,8 @@ def _best_path(nodes: list[np.ndarray], edges: list[np.ndarray]) -> list[int | N
     scores, choices = np.append(nodes[0], 0), []
     for node, edge in zip(nodes[1:], edges, strict=True):
         totals = scores[:, None] + np.pad(edge, (0, 1)) + np.append(node, 0)
-        totals[-1, :-1] -= 0.1
-        totals[:-1, -1] -= 0.1
+        totals[-1, :-1] -= _BREAK_COST
+        totals[:-1, -1] -= _BREAK_COST
         choices.append(totals.argmax(axis=0))
         scores = totals.max(axis=0)
     path = [int(scores.argmax())]

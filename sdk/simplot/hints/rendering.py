@@ -3,10 +3,9 @@
 from simplot.hints.evidence import Evidence
 from simplot.hints.matching import key, paired
 from simplot.names import Names
+from simplot.parsing.layout import VALUE
 from simplot.parsing.numbers import parse_number
 from simplot.parsing.problems import Problems, quote
-
-_UNNAMED_SERIES = ("Value",)
 
 
 def names_to_render(asked: Names, suggested: Names, evidence: Evidence) -> Names:
@@ -15,7 +14,7 @@ def names_to_render(asked: Names, suggested: Names, evidence: Evidence) -> Names
         _on_the_chart(first, own, evidence) or _on_the_chart(second, own, evidence) or own
         for first, second, own in zip(asked, suggested, evidence.own, strict=True)
     )
-    return Names(rows, columns or asked.columns[:1] or _UNNAMED_SERIES)
+    return Names(rows, columns or asked.columns[:1] or (VALUE,))
 
 
 def unconfirmed(rendered: Names, evidence: Evidence) -> list[str]:

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 
 from simplot.engine.drafts import NgramDrafter
 from simplot.models.vocabulary import Vocabulary
+from simplot.parsing.markup import CELL_BREAK, NEWLINE, TITLE
 from simplot.table import Cell, Table
 
 _CONTEXTS = (48, 24, 12, 6)  # characters of the output that are looked for, the surest first
-_ROW_BREAK = " <0x0A> "
+_CELL_BREAK, _ROW_BREAK = f" {CELL_BREAK} ", f" {NEWLINE} "
+_LONGEST_TOKEN = 8  # characters, as a rule; only so much text is spelt for each
 
 
 class TableDrafter:
@@ -16,15 +18,10 @@ class TableDrafter:
     def __init__(self, table: Table, vocabulary: Vocabulary) -> None:
         self._vocabulary, self._fallback = vocabulary, NgramDrafter(vocabulary.piece)
         unit = "%" if table.unit == "%" else ""
-        lines = [
-            " | ".join([str(label), *(_value(v, unit) for v in values)])
-            for label, *values in table.rows
-        ]
-        header = " | ".join(table.columns)
+        rows = [[str(label), *(_value(v, unit) for v in values)] for label, *values in table.rows]
         # The model often writes the rows of a time series from the last.
-        self._text = _ROW_BREAK.join(
-            [f"TITLE | {table.title or ''}", header, *lines, *lines[-2::-1]]
-        )
+        lines = [[TITLE, table.title or ""], table.columns, *rows, *rows[-2::-1]]
+        self._text = _ROW_BREAK.join(map(_CELL_BREAK.join, lines))
 
     def propose(self, tokens: Sequence[int], limit: int) -> list[int]:
         written = "".join(map(self._vocabulary.piece, tokens[-_CONTEXTS[0] :]))
@@ -33,7 +30,7 @@ class TableDrafter:
             places = self._text.count(context) if len(context) == length else 0
             if 0 < places <= 2:
                 start = self._text.find(context) + length
-                ahead = self._text[start : start + 8 * limit]
+                ahead = self._text[start : start + _LONGEST_TOKEN * limit]
                 if places == 2 and length < _CONTEXTS[1]:  # it is not yet clear which row is next
                     ahead = "".join(ahead.partition(_ROW_BREAK)[:2]).rstrip()
                 if draft := self._vocabulary.spell(ahead)[:limit]:

@@ -8,8 +8,8 @@ from simplot.parsing.numbers import Number, is_missing, is_text, parse_number
 
 Line = list[str]
 
-# What the model writes above labels that the chart leaves unnamed. No row is called so.
-_LABEL_HEADINGS = frozenset(["", "Characteristic", "Entity"])
+# What DePlot learnt to write above labels that the chart leaves unnamed. No row is called so.
+MODELS_HEADINGS = frozenset(["", "Characteristic", "Entity"])
 _YEAR = re.compile(r"(1[5-9]|2[01])\d\d\W*")
 
 
@@ -20,7 +20,7 @@ def is_header(first: Line, body: list[Line]) -> bool:
 def header_evidence(first: Line, body: list[Line]) -> Literal["clear", "likely", "none"]:
     label, *cells = first
     names = [cell for cell in cells if not is_missing(cell)]
-    if not any(cells) or (label in _LABEL_HEADINGS and body):
+    if not any(cells) or (label in MODELS_HEADINGS and body):
         return "clear"
     if any(map(is_text, names)):
         return "none" if _has_text_columns(first, body) else "clear"

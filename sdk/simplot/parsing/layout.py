@@ -3,13 +3,14 @@
 import re
 from typing import NamedTuple
 
-from simplot.parsing.header import Line, header_evidence, is_header
+from simplot.parsing.header import MODELS_HEADINGS, Line, header_evidence, is_header
 from simplot.parsing.markup import TITLE
 from simplot.parsing.numbers import is_text, parse_number
 from simplot.parsing.problems import Problems, quote
 
 # What either reader calls a column that the chart does not name.
-_PLACEHOLDER = re.compile(r"|Label|Characteristic|Entity|Values?|Series \d+|Share of total")
+LABEL, VALUE, SHARE = "Label", "Value", "Share of total"
+_PLACEHOLDER = re.compile(rf"{LABEL}|{VALUE}s?|{SHARE}|Series \d+")
 
 
 class Layout(NamedTuple):
@@ -32,8 +33,12 @@ def arrange(lines: list[Line], problems: Problems) -> Layout:
     return Layout(title, *_square(header, _drop_echo(header, rows, problems), problems))
 
 
+def series_placeholder(number: int, count: int) -> str:
+    return VALUE if count == 1 else f"Series {number}"
+
+
 def is_placeholder(name: str) -> bool:
-    return bool(_PLACEHOLDER.fullmatch(name))
+    return name in MODELS_HEADINGS or bool(_PLACEHOLDER.fullmatch(name))
 
 
 def _take_title(lines: list[Line]) -> tuple[str | None, list[Line]]:
@@ -128,10 +133,7 @@ def _square(header: Line, rows: list[Line], problems: Problems) -> tuple[Line, l
         elif named and _filled(row) > named:
             problems.add("Rows have more values than the header has names", quote(row[0]))
     header, *rows = ((line + [""] * width)[:width] for line in [header, *rows])
-    placeholders = [
-        "Label",
-        *(["Value"] if width == 2 else (f"Series {n}" for n in range(1, width))),
-    ]
+    placeholders = [LABEL, *(series_placeholder(n, width - 1) for n in range(1, width))]
     return [name or spare for name, spare in zip(header, placeholders, strict=False)], rows
 
 

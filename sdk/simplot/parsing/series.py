@@ -6,6 +6,8 @@ from statistics import median
 from simplot.parsing.numbers import Number, decimal_mark, is_ambiguous, magnified, parse_number
 from simplot.parsing.problems import Problems, quote
 
+_NEARER_IN_THOUSANDS = 1.5  # powers of ten; half of those in a thousand
+
 
 def read_series(
     cells: list[str], table_mark: str | None, problems: Problems
@@ -23,7 +25,7 @@ def _mark_by_size(cells: list[str]) -> str:
     dotted = [cell for cell in cells if "." in cell and is_ambiguous(cell)]
     whole = [number for cell in cells if not is_ambiguous(cell) and (number := parse_number(cell))]
     as_fractions = [number for cell in dotted if (number := parse_number(cell))]
-    if whole and as_fractions and _size(whole) - _size(as_fractions) > 1.5:
+    if whole and as_fractions and _size(whole) - _size(as_fractions) > _NEARER_IN_THOUSANDS:
         return ","
     return "."
 

@@ -1,8 +1,12 @@
 import csv
+import inspect
 import json
 import subprocess
 import sys
+from dataclasses import fields
+from pathlib import Path
 
+import click
 import openpyxl
 import pytest
 from click.testing import CliRunner
@@ -10,6 +14,9 @@ from click.testing import CliRunner
 from simplot import Simplot, Table
 from simplot.cli.destination import Destination
 from simplot.cli.main import main
+from simplot.cli.options import OPTIONS
+from simplot.server.options import Options
+from simplot.settings import OF_A_REQUEST, Settings
 from tiny_model import bars
 
 
@@ -38,6 +45,52 @@ def test_help_imports_nothing_heavy():
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "extract" in result.stdout
     assert not [name for name in ("numpy", "PIL", "onnx", "hugging") if name in result.stderr]
+
+
+def defaults_of(function):
+    parameters = inspect.signature(function).parameters.values()
+    return {p.name: p.default for p in parameters if p.default is not p.empty}
+
+
+def defaults_of_command(name):
+    command = main.commands[name]
+    values = command.make_context(name, [], resilient_parsing=True).params
+    return {p.name: values[p.name] or None for p in command.params if isinstance(p, click.Option)}
+
+
+def test_the_client_the_commands_and_the_server_have_the_same_options():
+    arguments = defaults_of(Simplot)
+    assert arguments.keys() - OPTIONS.keys() == {"progress", "lmm_key"}  # --quiet, and a variable
+    assert {name: defaults_of_command("extract")[name] for name in OPTIONS} == dict.fromkeys(
+        OPTIONS
+    )
+    assert {f.name for f in fields(Settings) if f.init} == {
+        name for name in arguments if not name.startswith("lmm")
+    }
+    assert Simplot(offline=False, cache_dir="/x").settings == Settings(cache_dir=Path("/x"))
+    assert {f.name for f in fields(Options)} >= {*OF_A_REQUEST, *defaults_of(Simplot.extract)}
+
+
+@pytest.mark.parametrize(
+    ("command", "method"),
+    [
+        *((name, name) for name in ("extract", "ask", "describe", "index", "export", "fetch")),
+        ("extract", "extract_many"),
+        ("surface", "extract_surface"),
+    ],
+)
+def test_a_command_has_the_arguments_of_its_method(command, method):
+    flags, arguments = defaults_of_command(command), defaults_of(getattr(Simplot, method))
+    for name in arguments.keys() - {"on_error", "watcher"}:  # a command reports as it goes
+        assert flags[name] == (arguments[name] or None), name
+
+
+def test_an_option_with_no_effect_is_hidden_and_warned_of(simplot, tmp_path):
+    result = simplot("export", "-o", tmp_path, "--backend", "torch", "--lmm-model", "x")
+    assert result.exit_code == 0
+    warned = [line.split()[1] for line in result.stderr.splitlines() if "no effect" in line]
+    assert warned == ["--backend", "--lmm-model", "--reader"]
+    assert "--backend" not in invoke("export", "--help").stdout
 
 
 def test_one_chart_from_a_file_or_stdin(simplot, chart_files, tables):

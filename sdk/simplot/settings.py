@@ -42,7 +42,7 @@ HTTP_URL = rf"https?://{_HOST}(?:/[\w.~%/-]*)?"
 _URL = re.compile(rf"{HTTP_URL}|grpcs?://{_HOST}/?")
 OF_A_REQUEST = ("reader", "exact", "max_patches", "max_tokens")
 _OF_A_MACHINE = ("model", "device", "backend", "precision", "threads")
-_OF_A_CONNECTION = ("headers", "ca_file", "retry_for")
+OF_A_CONNECTION = ("headers", "ca_file", "retry_for")
 
 
 @dataclass(frozen=True)
@@ -123,7 +123,7 @@ class Settings:
             raise UsageError("exact runs the model alone, so reader cannot be geometry")
         if self.url is not None:
             self._check_connection()
-        elif stray := self.chosen(*_OF_A_CONNECTION):
+        elif stray := self.chosen(*OF_A_CONNECTION):
             raise UsageError(f"{', '.join(stray)} cannot be used without a url")
 
     def _check_connection(self) -> None:

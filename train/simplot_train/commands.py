@@ -52,7 +52,7 @@ def _of_a_phase(phase: str) -> _Decorator:
             "workers", click.IntRange(min=0), "Processes that load charts.  [default: 0 on a CPU]"
         ),
         _SEED,
-        *(OPTIONS[name] for name in ("max_patches", "cache_dir", "offline")),
+        *(OPTIONS[name]() for name in ("max_patches", "cache_dir", "offline")),
         QUIET,
     ]
 

@@ -9,6 +9,7 @@ from simplot import Answer
 from simplot.cli.options import image_input, with_client
 from simplot.cli.report import Report
 from simplot.formats.text import printable
+from simplot.settings import GIVEN
 
 if TYPE_CHECKING:
     from simplot import Simplot
@@ -24,14 +25,22 @@ if TYPE_CHECKING:
     default="text",
     help="json adds the reasoning and the table.",
 )
+@click.option(
+    "--given",
+    type=click.Choice(GIVEN),
+    default="instruction",
+    show_default=True,
+    help="What the LMM gets with a question.",
+)
 @click.option("--timeout", type=float, help="Longest wait for the table or an answer, in seconds.")
-@with_client
+@with_client()
 def ask(
     client: "Simplot",
     quiet: bool,
     image: str,
     questions: tuple[str, ...],
     kind: str,
+    given: str,
     timeout: float | None,
 ) -> None:
     """Answer questions about a chart, one on each line.
@@ -44,7 +53,7 @@ def ask(
     ):
         raise click.UsageError("expected one image, and then each question in quotes")
     chart, report = image_input(image), Report(quiet)
-    results = client.ask(chart, questions, on_error="return", timeout=timeout)
+    results = client.ask(chart, questions, given=given, on_error="return", timeout=timeout)
     if table := next((r.table for r in results if isinstance(r, Answer)), None):
         report.warnings(table)
     for question, result in zip(questions, results, strict=True):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from simplot import Table
-from simplot.cli.options import with_client
+from simplot.cli.options import LMM, with_client
 from simplot.cli.report import Report
 from simplot.settings import DEFAULT_MODEL
 
@@ -38,7 +38,7 @@ _STAGES = {
     help="Charts at once; repeat it for several.  [default: 1, 4, 16, 64, 256, as slots allow]",
 )
 @click.option("--format", "kind", type=click.Choice(["md", "json"]), default="md")
-@with_client
+@with_client(unused=["reader", *LMM], local=True)
 def bench(
     client: "Simplot",
     quiet: bool,
@@ -60,7 +60,7 @@ def bench(
     if synthetic and client.settings.model != DEFAULT_MODEL:
         raise click.UsageError("--synthetic makes its own model, so --model cannot be used")
     figures = benchmark(
-        client.settings.local("bench"),
+        client.settings,
         images,
         shape if synthetic else None,
         runs,

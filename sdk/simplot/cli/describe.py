@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 @click.option("--about", help="Such as trend, extremes, gap, or 'compare 2021 and 2024'.")
 @click.option("--reword", is_flag=True, help="Have the LMM improve the wording.")
 @click.option("--timeout", type=float, help="Longest wait for one table, in seconds.")
-@with_client
+@with_client()
 def describe(
     client: "Simplot",
     quiet: bool,

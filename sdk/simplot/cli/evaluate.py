@@ -36,7 +36,8 @@ if TYPE_CHECKING:
     multiple=True,
     help="What the LMM gets with a question. May be repeated.  [default: each in turn]",
 )
-@with_client
+@click.option("--timeout", type=float, help="Longest wait for a table or an answer, in seconds.")
+@with_client()
 def evaluate(
     client: "Simplot",
     quiet: bool,
@@ -44,6 +45,7 @@ def evaluate(
     kind: str,
     questions: str | None,
     given: tuple[str, ...],
+    timeout: float | None,
 ) -> None:
     """Score the reader on charts with known tables.
 
@@ -52,17 +54,18 @@ def evaluate(
     """
     report = Report(quiet)
     if questions:
-        score_questions(
-            client, folder, questions, list(dict.fromkeys(given or GIVEN)), kind, report
-        )
+        ways = list(dict.fromkeys(given or GIVEN))
+        score_questions(client, folder, questions, ways, timeout, kind, report)
     elif given:
         raise UsageError("--given needs --questions")
     else:
-        _score_tables(client, folder, kind, report)
+        _score_tables(client, folder, timeout, kind, report)
     report.exit()
 
 
-def _score_tables(client: "Simplot", folder: str, kind: str, report: Report) -> None:
+def _score_tables(
+    client: "Simplot", folder: str, timeout: float | None, kind: str, report: Report
+) -> None:
     from simplot.scoring import labelled_charts, mean_scores, score
 
     charts = []
@@ -76,7 +79,8 @@ def _score_tables(client: "Simplot", folder: str, kind: str, report: Report) -> 
 
     left_out = report.failures
     tables: dict[str | None, Table] = {}
-    results = client.extract_many([chart.image for chart in charts], on_error="return")
+    images = [chart.image for chart in charts]
+    results = client.extract_many(images, on_error="return", timeout=timeout)
     for result in report.progress(results, len(charts)):
         if isinstance(result, SimplotError):
             report.error(result)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from simplot.cli.options import with_client
+from simplot.cli.options import LMM, warn_of_unused, with_client
 from simplot.settings import TARGETS
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 @click.option("--onnx-only", is_flag=True, help="Leave TensorRT's engines to the first use.")
 @click.option("--triton", is_flag=True, help="Write a model repository for Triton.")
 @click.option("-o", "--output", required=True, type=click.Path(), help="A new or empty folder.")
-@with_client
+@with_client(unused=["backend", *LMM], local=True)
 def export(
     client: "Simplot", quiet: bool, target: str, onnx_only: bool, triton: bool, output: str
 ) -> None:
@@ -30,4 +30,6 @@ def export(
 
     Pass the folder as --model to run it, with no network and no checkpoint.
     """
+    if not triton:
+        warn_of_unused(["reader", "max_tokens"], "on an export without --triton")
     click.echo(client.export(output, target=target, onnx_only=onnx_only, triton=triton))

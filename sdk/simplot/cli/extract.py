@@ -37,7 +37,7 @@ def _names(_context: Any, _option: Any, lists: tuple[str, ...]) -> list[str] | N
     help="Also draw what was read on each chart, as a PNG file there.",
 )
 @click.option("--timeout", type=float, help="Longest wait for one table, in seconds.")
-@with_client
+@with_client()
 def extract(
     client: "Simplot",
     quiet: bool,

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@with_client
+@with_client(local=True)
 def fetch(client: "Simplot", quiet: bool) -> None:
     """Download and build the model ahead of time.
 

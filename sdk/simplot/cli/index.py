@@ -24,9 +24,7 @@ if TYPE_CHECKING:
 @click.option(
     "--timeout",
     type=float,
-    default=TIME_LIMIT,
-    show_default=True,
-    help="Seconds to look through a document, beside one for each page.",
+    help=f"Seconds to look through a document, beside one for each page.  [default: {TIME_LIMIT}]",
 )
 @click.option(
     "--ray",
@@ -35,7 +33,7 @@ if TYPE_CHECKING:
     metavar="[ADDRESS]",
     help="Run on this Ray cluster, or on one that is started here.",
 )
-@with_client
+@with_client()
 def index(
     client: "Simplot",
     quiet: bool,
@@ -43,7 +41,7 @@ def index(
     output: str,
     prune: bool,
     refresh: bool,
-    timeout: float,
+    timeout: float | None,
     ray: str | None,
 ) -> None:
     """Index the charts in PDFs, Office files and images.

@@ -20,7 +20,13 @@ if TYPE_CHECKING:
 
 
 def score_questions(
-    client: "Simplot", folder: str, file: str, ways: Sequence[str], kind: str, report: Report
+    client: "Simplot",
+    folder: str,
+    file: str,
+    ways: Sequence[str],
+    timeout: float | None,
+    kind: str,
+    report: Report,
 ) -> None:
     from simplot.scoring import read_questions
 
@@ -32,7 +38,8 @@ def score_questions(
     if absent := sorted({q.image for q in listed} - {q.image for q in questions}):
         note = f"Left out: {len(absent)} images that are not in {images}, such as {absent[0]}."
         logging.getLogger("simplot").warning(printable(note))
-    results = _results(client, images, [(q, way) for q in questions for way in ways], report)
+    tasks = [(question, way) for question in questions for way in ways]
+    results = _results(client, images, tasks, timeout, report)
     summary = []
     for way in ways:
         own = [result for result in results if result["given"] == way]
@@ -55,14 +62,18 @@ def score_questions(
 
 
 def _results(
-    client: "Simplot", images: Path, tasks: list[tuple["LabelledQuestion", str]], report: Report
+    client: "Simplot",
+    images: Path,
+    tasks: list[tuple["LabelledQuestion", str]],
+    timeout: float | None,
+    report: Report,
 ) -> list[dict[str, Any]]:
     from simplot.scoring import is_relaxed_match
 
     def answer(task: tuple["LabelledQuestion", str]) -> str | SimplotError:
         (image, question, _), way = task
         try:
-            return client.ask(images / image, question, given=way).text
+            return client.ask(images / image, question, given=way, timeout=timeout).text
         except (ExtractionError, InputError, LMMError) as error:
             return error.at(f"{image}, given {way}")
 

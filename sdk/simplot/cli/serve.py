@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from simplot.cli.options import with_client
+from simplot.cli.options import LMM, with_client
 from simplot.server.limits import Limits
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     help="Serve a folder from `export --triton`, with its own settings.",
 )
 @click.option("--tritonserver", help="Another Triton's program, in place of the bundled one.")
-@with_client
+@with_client(unused=LMM, local=True)
 def serve(
     client: "Simplot",
     quiet: bool,
@@ -52,7 +52,7 @@ def serve(
     from simplot.server import launch
     from simplot.server.repository import require_numpy_1
 
-    settings = client.settings.local("serve")
+    settings = client.settings
     if repository and (
         settings.for_server() or settings.chosen("device") or Limits(**limits) != Limits()
     ):

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from simplot.cli.options import image_input, with_client
+from simplot.cli.options import OPTIONS, image_input, with_client
 from simplot.cli.output import opened, output_format, output_path
 from simplot.cli.report import Report
 from simplot.errors import UsageError
@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 )
 @click.option("-o", "--output", help="A file for the grid.")
 @click.option("--draw", metavar="FILE.png", help="Also draw what was recovered beside the plot.")
-@with_client
+@click.option("--timeout", type=float, help="Seconds to look through a document.")
+@with_client(unused=OPTIONS.keys() - {"device", "threads"})
 def surface(
     client: "Simplot",
     quiet: bool,
@@ -31,6 +32,7 @@ def surface(
     kind: str | None,
     output: str | None,
     draw: str | None,
+    timeout: float | None,
 ) -> None:
     """Recover the grid z(x, y) of a 3D surface plot.
 
@@ -42,7 +44,7 @@ def surface(
         picture.suffix.lower() != ".png" or picture.resolve() == user_path(image).resolve()
     ):
         raise UsageError("--draw names a PNG file other than the plot")
-    found = client.extract_surface(image_input(image), page=page)
+    found = client.extract_surface(image_input(image), page=page, timeout=timeout)
     Report(quiet).warnings(found)
     with opened(path) as file:
         file.write(found.encode(kind))

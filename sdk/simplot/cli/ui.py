@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 @click.argument("path", metavar="[INDEX]", required=False)
 @click.option("--port", type=click.IntRange(0, 65535), help="[default: 8501, or a free one]")
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
-@with_client
+@with_client()
 def ui(
     client: "Simplot", quiet: bool, path: str | None, port: int | None, no_browser: bool
 ) -> None:

@@ -13,7 +13,10 @@ import pytest
 import trustme
 
 from servers import Server, free_ports, needs_triton, open_url
-from simplot import ExtractionTimeoutError, InputError, ServerError, Simplot, UsageError
+from simplot import ExtractionTimeoutError, InputError, ServerError, Simplot, UsageError, protocol
+from simplot.errors import ModelFailedError
+from simplot.server.options import Options
+from simplot.settings import Settings
 from tiny_model import bars
 
 KEY = {"X-Key": "secret"}
@@ -153,6 +156,27 @@ def test_wrong_options_are_refused_without_quoting_secrets(options):
     with pytest.raises(UsageError) as raised:
         Simplot(**options)
     assert "secret" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("served", "asked", "used"),
+    [
+        ({"reader": "model"}, {}, ("model", False)),
+        ({"reader": "model"}, {"reader": "auto"}, ("auto", False)),
+        ({"exact": True}, {"reader": "model"}, ("model", True)),
+        ({"exact": True}, {"reader": "geometry"}, ("geometry", False)),
+        ({"exact": True}, {"reader": "auto"}, ("auto", False)),
+        ({"exact": True}, {"exact": False}, ("auto", False)),
+    ],
+)
+def test_what_a_request_leaves_out_is_the_servers(served, asked, used):
+    settings = Options(**asked).applied_to(Settings(**served, max_patches=64, max_tokens=9))
+    assert (settings.reader, settings.exact) == used
+
+
+def test_a_models_failure_keeps_its_class_on_the_wire():
+    error = protocol.error_in(protocol.message_of(ModelFailedError("the model failed: no memory")))
+    assert (type(error), error.reason) == (ModelFailedError, "the model failed: no memory")
 
 
 def test_a_key_is_not_shown():

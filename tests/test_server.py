@@ -431,6 +431,17 @@ def test_the_server_measures_and_refuses_as_the_client_does(server, scheme, exam
             remote.extract(np.random.default_rng(0).integers(0, 255, (99, 99), np.uint8))
 
 
+def test_a_server_that_only_measures_needs_no_model(example_chart, tmp_path, caplog):
+    caplog.set_level("INFO", "simplot")
+    with Server("--reader", "geometry", "--offline", "--cache-dir", tmp_path) as own:
+        remote, local = Simplot(url=own.urls["http"]), Simplot(reader="geometry")
+        assert remote.extract(example_chart).rows == local.extract(example_chart).rows
+        assert remote.plan == local.plan
+        with pytest.raises(UsageError, match="has no model"):
+            Simplot(url=own.urls["http"], reader="model").extract(example_chart)
+    assert caplog.messages == ["The server reads with --reader geometry."]
+
+
 @SCHEMES
 def test_names_go_through_the_server(server, client, expected, scheme):
     rows = [expected[0].rows[0][0], "Zürich <b>"]

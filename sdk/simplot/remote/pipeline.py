@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 import secrets
 import time
 from collections.abc import Iterator, Mapping
@@ -19,6 +20,8 @@ from simplot.names import Names, Suggest
 from simplot.remote.transports import Transport, UnreachableError
 from simplot.settings import Settings
 from simplot.table import Table
+
+logger = logging.getLogger("simplot")
 
 _FIRST_PATIENCE = 5  # seconds; a server that has never answered is more likely a wrong address
 _PATIENCE = 120  # long enough for a restart
@@ -73,8 +76,15 @@ class RemotePipeline:
         reply = await self._retried({"action": "describe"}, None, _FIRST_PATIENCE, _QUICK_CALL)
         with self._understanding():
             server = json.loads(reply)
+            self._tell_of(server.get("options", {}))
             plan, takes_names = Plan(**server["plan"]), server.get("takes_names", False)
             return _Server(plan, server["slots"], server["max_bytes"], takes_names)
+
+    def _tell_of(self, served: dict[str, object]) -> None:
+        """The default is the server's reader, and its tables may differ from a local client's."""
+        way = "--exact" if served.get("exact") else f"--reader {served.get('reader', 'auto')}"
+        if way != "--reader auto" and self._options.keys().isdisjoint(["reader", "exact"]):
+            logger.info("The server reads with %s.", way)
 
     async def _disconnect(self) -> None:
         if self._transport:
@@ -115,7 +125,7 @@ class RemotePipeline:
     def _understanding(self) -> Iterator[None]:
         try:
             yield
-        except (InputError, KeyError, TypeError, ValueError) as error:
+        except (AttributeError, InputError, KeyError, TypeError, ValueError) as error:
             raise ServerError(
                 f"the reply of {self._settings.url} was not understood; it may run a newer Simplot"
             ) from error

@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from simplot import protocol
+from simplot.engine.engine import Counts
 from simplot.errors import (
     ExtractionError,
     ExtractionTimeoutError,
@@ -68,7 +69,7 @@ class Instance:
         self._thread = threading.Thread(target=self._run, name="simplot-responses", daemon=True)
         self._thread.start()
         obey_supervisor(self._drain)
-        print(f"Simplot is ready: {self._service.pipeline.plan}.", file=sys.stderr, flush=True)
+        print(f"Simplot is ready: {self._service.plan}.", file=sys.stderr, flush=True)
 
     def accept(self, request: Any) -> None:
         call = _Call(request.get_response_sender(), time.monotonic(), Options(), Future[str]())
@@ -147,8 +148,9 @@ class Instance:
                 settle(call.reply, ExtractionTimeoutError(f"no table within {timeout:g} s"))  # type: ignore[misc]
             elif call.sender.is_cancelled():
                 call.reply.cancel()
-        engine = self._service.pipeline.engine
-        self._metrics.engine(engine.counts, engine.running, self._service.open_requests)
+        model = self._service.model
+        counts, running = (model.engine.counts, model.engine.running) if model else (Counts(), 0)
+        self._metrics.engine(counts, running, self._service.open_requests)
 
     def _respond(self, call: _Call) -> None:
         triton = self._triton

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from filelock import FileLock
 
 from simplot import protocol
-from simplot.backends.plans import has_nvidia_driver
+from simplot.backends.plans import Plan, has_nvidia_driver, obstacle
 from simplot.backends.selection import prepare_model
 from simplot.errors import MissingDependencyError, ServerError, missing_extra
 from simplot.models.cache import cache_root
@@ -26,6 +26,7 @@ from simplot.settings import Settings
 _SERVICES = ("http", "grpc", "metrics")  # on consecutive ports
 # Through these, a request could have the server open files and shared memory.
 _CLOSED_APIS = "shared-memory,model-repository,trace,logging"
+_MEASURING_ON_A_GPU = Plan("onnxruntime", "cuda:0", "fp32", "cuda")
 
 
 class Triton(NamedTuple):
@@ -64,10 +65,14 @@ def bundled_triton(settings: Settings) -> Triton:
 
 def repository_for(settings: Settings, limits: Limits) -> Path:
     """The model is fetched here, where a download shows its progress and an error is plain."""
-    model = prepare_model(settings)
-    on_cpu = model.target == "cpu" or settings.device == "cpu"
+    if settings.reader == "geometry":
+        on_cpu = settings.device == "cpu" or bool(obstacle(_MEASURING_ON_A_GPU))
+    else:
+        model = prepare_model(settings)
+        check_paths(model.folder, *settings.chosen("model").values())
+        on_cpu = settings.device == "cpu" or model.target == "cpu"
+    check_paths(cache_root(settings))
     device = "cpu" if on_cpu else settings.device.replace("auto", "cuda")
-    check_paths(model.folder, cache_root(settings), *settings.chosen("model").values())
     options = settings.for_server() | vars(limits)
     folder = _private_folder(settings, "repositories", options, device)
     folder.parent.mkdir(parents=True, exist_ok=True)

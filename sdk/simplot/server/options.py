@@ -60,6 +60,10 @@ class Options:
         asked = {name: value for name in OF_A_REQUEST if (value := getattr(self, name)) is not None}
         if self.exact and not served.exact:
             raise UsageError("the server was not started with --exact")
+        if served.reader == "geometry" and self.reader in ("auto", "model"):
+            raise UsageError("the server was started with --reader geometry, and has no model")
+        if self.reader in ("auto", "geometry"):  # the server's --exact would turn measuring off
+            asked.setdefault("exact", False)
         settings = replace(served, **asked)
         for name in "max_patches", "max_tokens":
             if getattr(settings, name) > getattr(served, name):

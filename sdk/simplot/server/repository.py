@@ -50,6 +50,7 @@ def read_settings(model: Path, device: str) -> tuple[Settings, Limits]:
         limits = {f.name: options.pop(f.name) for f in fields(Limits) if f.name in options}
         if (model / protocol.EXPORT).is_dir():
             options["model"] = model / protocol.EXPORT
-        return Settings.of(**{"device": device, "progress": False} | options), Limits(**limits)
+        settings = Settings.of(**{"device": device, "progress": False} | options)
+        return settings.local("a server"), Limits(**limits)
     except (OSError, ValueError, TypeError, AttributeError) as error:
         raise ModelError(f"{model / _SETTINGS} cannot be used: {error}") from error

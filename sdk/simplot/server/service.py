@@ -15,7 +15,7 @@ from simplot.names import Names
 from simplot.readers import Readers
 from simplot.server.limits import Limits
 from simplot.server.options import Options
-from simplot.settings import Settings
+from simplot.settings import MAX_PATCHES, OF_A_REQUEST, Settings
 from simplot.table import Table
 from simplot.workers import worker_count
 
@@ -25,10 +25,10 @@ _MOST_BYTES_HELD = 2**30  # by all open requests together
 class Service:
     def __init__(self, settings: Settings, limits: Limits) -> None:
         self._readers = Readers(settings)
-        self.pipeline = pipeline = self._readers.model
-        self._settings = replace(
-            settings, max_patches=pipeline.max_patches, max_tokens=settings.token_limit
-        )
+        self.plan = self._readers.plan
+        self.model = model = None if settings.reader == "geometry" else self._readers.model
+        patches = model.max_patches if model else MAX_PATCHES
+        self._settings = replace(settings, max_patches=patches, max_tokens=settings.token_limit)
         self._limits = limits
         self._capacity = 2 * self._readers.slots + limits.max_queue
         self._workers = ThreadPoolExecutor(worker_count(), "simplot-preprocess")
@@ -39,11 +39,11 @@ class Service:
         self._warm_up()
 
     def describe(self) -> dict[str, object]:
-        plan, slots = self.pipeline.plan, self._readers.slots
         return {
-            "plan": plan._asdict(),
-            "slots": slots,
-            "takes_names": self.pipeline.takes_names,
+            "plan": self.plan._asdict(),
+            "slots": self._readers.slots,
+            "takes_names": bool(self.model and self.model.takes_names),
+            "options": {name: getattr(self._settings, name) for name in OF_A_REQUEST},
             **vars(self._limits),
         }
 
@@ -96,10 +96,11 @@ class Service:
 
     def _warm_up(self) -> None:
         """On a GPU, fill the slots and let them drain, to capture a graph for each batch size."""
-        charts = 1 if self.pipeline.plan.device == "cpu" else self.pipeline.slots
-        lengths = [min(charts + 3 + n, self._settings.token_limit) for n in range(charts)]
         chart = bar_chart(5)
         if self._settings.measures:
             self._readers.geometry.read(chart, {})
-        for generation in [self.pipeline.generate(chart, length=length) for length in lengths]:
-            generation.result()
+        if model := self.model:
+            charts = 1 if self.plan.device == "cpu" else model.slots
+            lengths = [min(charts + 3 + n, self._settings.token_limit) for n in range(charts)]
+            for generation in [model.generate(chart, length=length) for length in lengths]:
+                generation.result()

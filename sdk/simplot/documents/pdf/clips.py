@@ -24,6 +24,9 @@ _UNLETTERED_AREA = 1_000_000
 _LONGEST_SIDE = 6000
 _MARGIN = 12  # pixels
 _SKEWS = 0.15, 5  # degrees; less does no harm, and more is no fault of a scanner
+_SHORTEST_RULE = 1 / 12  # of the picture's shorter side; less may be a letter's stroke
+_FEWEST_RULES = 4
+_SCALES = 4  # to each doubling, so that a chart that has moved a little is drawn alike
 
 
 def clip(
@@ -51,12 +54,17 @@ def clip(
     turn = usual_turn(words) + (_skew(pixels) if is_scanned and not words else 0)
     pixels, to_picture = _framed(pixels, paper.astype(np.uint8), turn)
     ends = np.array([word.ends for word in words], complex).reshape(-1, 2)
-    ends = np.stack([((ends - corner) * scale).real, ((ends - corner) * scale).imag], axis=-1)
-    places = (ends @ to_picture[:, :2].T + to_picture[:, 2]).reshape(-1, 4).round(1).tolist()
+    places = _mapped((ends - corner) * scale, to_picture).reshape(-1, 4).round(1).tolist()
     file = io.BytesIO()
     Image.fromarray(pixels).save(file, "PNG", compress_level=1)
     placed = tuple(Word(word.string, *place) for word, place in zip(words, places, strict=True))
     return file.getvalue(), placed if len(placed) <= MOST_WORDS else ()
+
+
+def _mapped(places: NDArray[np.complex128], affine: NDArray[np.float64]) -> NDArray[np.float64]:
+    """With a last axis of x and y."""
+    points = np.stack([places.real, places.imag], axis=-1)
+    return np.asarray(points @ affine[:, :2].T + affine[:, 2])
 
 
 def _with_loans(
@@ -85,7 +93,7 @@ def _scale(box: Box, words: list[Placed], density: float) -> float:
     else:
         area = _AREAS[1] if density < math.inf else _UNLETTERED_AREA
     scale = min(math.sqrt(area / box.area), _LONGEST_SIDE / max(box.x.length, box.y.length))
-    return min(2 ** (round(4 * math.log2(scale)) / 4), max(density, 1.0))
+    return min(2 ** (round(_SCALES * math.log2(scale)) / _SCALES), max(density, 1.0))
 
 
 def _snapped(span: Span, anchor: float, scale: float) -> Span:
@@ -101,8 +109,8 @@ def _skew(pixels: Pixels) -> float:
         return 0
     steps = np.diff(segments.reshape(-1, 2, 2) @ [1, 1j]).ravel()
     angles, lengths = (np.angle(steps, deg=True) + 45) % 90 - 45, abs(steps)
-    is_ruled = (lengths > min(grey.shape) / 12) & (abs(angles) < _SKEWS[1])
-    if is_ruled.sum() < 4:
+    is_ruled = (lengths > _SHORTEST_RULE * min(grey.shape)) & (abs(angles) < _SKEWS[1])
+    if is_ruled.sum() < _FEWEST_RULES:
         return 0
     skew = float(np.median(np.repeat(angles[is_ruled], lengths[is_ruled].astype(int))))
     return skew if abs(skew) > _SKEWS[0] else 0

@@ -1,23 +1,25 @@
 """Puts together each figure of a page, with its caption."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
-import numpy as np
-
 from simplot.documents.pdf.edges import edges_of, inside, overlapping
-from simplot.documents.pdf.growing import grown
+from simplot.documents.pdf.growing import grown, pieces_of
 from simplot.documents.pdf.layout import Layout
 from simplot.documents.pdf.plots import Graphics, frame_of, graphics_of
-from simplot.documents.pdf.prose import blocks_of, captions_near
+from simplot.documents.pdf.prose import Read, prose_of, with_captions
 from simplot.documents.pdf.sharing import Loan, legends_of, loans_to
 from simplot.documents.pdf.sheet import Flags
 from simplot.geometry.shapes import Box, Span
 
-_CAPTION_REACH = 7  # heights of a line
+# In heights of a line.
+_CAPTION_REACH = 7  # notes and a source may stand between
+_TITLE_ROOM = 1.5  # above a plot; less holds only its top label
 
 _LONGEST_CAPTION = 8  # lines, with its notes
-_SMALLEST_PICTURE = 60  # points a side
+_SMALLEST_PICTURE = 60  # points a side; less is an icon
+_FEWEST_LABELS = 4  # in a picture; a logo has hardly any
+_PAGE_FILLED = 1 / 4  # by a chart that is the whole of a scanned page
+_FRAME_FILLED = 1 / 3  # by a chart; a larger frame is that of a page or a slide
 
 
 class Figure(NamedTuple):
@@ -26,61 +28,41 @@ class Figure(NamedTuple):
     loans: list[Loan]
 
 
-def figures_of(layout: Layout, read: Callable[[Box], str]) -> list[Figure]:
-    """In reading order. `read` gives the page's text in a box."""
-    blocks, is_prose = blocks_of(layout), np.zeros(len(layout.lines), bool)
-    for block in blocks:
-        is_prose[block.lines] = block.is_prose
-    graphics = graphics_of(layout, is_prose)
-    pictures = [box for box in layout.pictures if _may_be_a_figure(box, layout, is_prose)]
+def figures_of(layout: Layout, read: Read) -> list[Figure]:
+    """In reading order."""
+    prose = prose_of(layout)
+    graphics = graphics_of(layout, prose.is_apart)
+    pictures = [box for box in layout.pictures if _may_be_a_figure(box, layout, prose.is_apart)]
     if not (graphics.plots or pictures):
         return []
-    inserts = [
-        box.grown(layout.unit / 2)
-        for box in layout.inserts
-        if any(box.grown(layout.unit / 2).encloses(plot) for plot in graphics.plots)
-    ]
-    graphics = graphics._replace(frames=sorted(graphics.frames + inserts, key=lambda b: b.area))
-    captions = captions_near(layout, graphics.plots, read)
-    is_apart = is_prose.copy()
-    for _, lines in captions:
-        is_apart[lines] = True
-    graphics = graphics._replace(partings=layout.lines[is_apart])
-    legends = legends_of(layout, graphics.plots) if graphics.plots else []
-    # A title of several lines is taken whole, and so is a legend.
-    wholes = [block.box for block in blocks if not is_apart[block.lines].any()] + graphics.others
-    pieces = np.concatenate([layout.lines[~is_apart], edges_of(wholes)])
-    for legend in legends:
-        pieces = pieces[~overlapping(pieces, legend)]
-    pieces = np.concatenate([pieces, edges_of(legends if len(graphics.plots) == 1 else [])])
-    obstacles = np.concatenate([graphics.partings, edges_of(graphics.tables)])
-    boxes = grown(graphics, pieces, obstacles, layout.unit) if graphics.plots else []
-    by_plot = dict(zip(graphics.plots, boxes, strict=True))
+    prose = with_captions(prose, layout, graphics.plots, read)
+    graphics = graphics._replace(partings=layout.lines[prose.is_apart])
+    legends = legends_of(layout, graphics.plots)
+    labelled = grown(graphics, pieces_of(layout, prose, graphics, legends), layout.unit)
+    plots = {box: plot for plot, box in labelled.items()}
+    boxes = list(labelled.values())
     for picture in pictures:
         boxes = _with_picture(boxes, picture, graphics, picture == layout.backdrop)
-    figures = []
-    for box in boxes:
-        plot = next((plot for plot in by_plot if by_plot[plot] == box), None)
+
+    def finished(box: Box, plot: Box | None) -> Figure:
         box = _with_its_frame(box, boxes, graphics, layout)
-        caption = _caption_of(box, boxes, [caption for caption, _ in captions], layout.unit)
-        is_untitled = plot is not None and box.y.low > plot.y.low - 1.5 * layout.unit
-        if caption and is_untitled and caption.y.middle < box.y.low:
-            larger = Box.enclosing([box, caption])
-            box = larger if overlapping(edges_of(boxes), larger).sum() == 1 else box
-        loans = (
-            loans_to(plot, by_plot | {plot: box}, graphics, legends, layout.unit) if plot else []
-        )
-        figures.append(Figure(box, caption, loans))
-    return _in_reading_order(figures)
+        caption = _caption_of(box, boxes, prose.captions, layout.unit)
+        if plot is None:
+            return Figure(box, caption, [])
+        if caption:
+            box = _with_caption_as_title(box, plot, caption, boxes, layout.unit)
+        loans = loans_to(plot, labelled | {plot: box}, graphics, legends, layout.unit)
+        return Figure(box, caption, loans)
+
+    return _in_reading_order([finished(box, plots.get(box)) for box in boxes])
 
 
 def _may_be_a_figure(picture: Box, layout: Layout, is_prose: Flags) -> bool:
-    """A scan or a background has prose in it, and a logo has hardly any lines."""
-    held = inside(layout.lines, picture.grown(layout.unit / 2))
+    """A scan or a background has prose in it."""
+    labels = inside(layout.lines, picture.grown(layout.unit / 2)).sum()
     is_large = min(picture.x.length, picture.y.length) > _SMALLEST_PICTURE
-    return bool(
-        is_large and held.sum() >= 4 and not overlapping(layout.lines[is_prose], picture).any()
-    )
+    has_prose = overlapping(layout.lines[is_prose], picture).any()
+    return bool(is_large and labels >= _FEWEST_LABELS and not has_prose)
 
 
 def _with_picture(
@@ -88,9 +70,9 @@ def _with_picture(
 ) -> list[Box]:
     """A picture is one figure, unless it has panels, or is the scan of a page with more on it."""
     parts = [box for box in boxes if box.within(picture).area > min(box.area, picture.area) / 2]
-    if sum(all(scales) and picture.encloses(plot) for plot, scales in graphics.scales.items()) > 1:
-        return boxes
-    if is_the_page and (graphics.tables or len(parts) != 1 or parts[0].area < picture.area / 4):
+    panels = sum(all(scales) and picture.encloses(plot) for plot, scales in graphics.scales.items())
+    is_filled = len(parts) == 1 and parts[0].area >= _PAGE_FILLED * picture.area
+    if panels > 1 or (is_the_page and (graphics.tables or not is_filled)):
         return boxes
     return [box for box in boxes if box not in parts] + [Box.enclosing([picture, *parts])]
 
@@ -100,7 +82,8 @@ def _with_its_frame(box: Box, boxes: list[Box], graphics: Graphics, layout: Layo
     frame = frame_of(box, graphics.frames)
     if not frame or inside(edges_of(boxes + graphics.tables), frame).sum() > 1:
         return box
-    if frame.area > 3 * box.area or inside(graphics.partings, frame).sum() > _LONGEST_CAPTION:
+    has_prose = inside(graphics.partings, frame).sum() > _LONGEST_CAPTION
+    if has_prose or box.area < _FRAME_FILLED * frame.area:
         return box
     return Box.enclosing([box, *map(Box.of_edges, layout.lines[inside(layout.lines, frame)])])
 
@@ -109,6 +92,7 @@ def _caption_of(box: Box, boxes: list[Box], captions: list[Box], unit: float) ->
     """The nearest above or below. Panels share that of the one which is next to it."""
 
     def distance(caption: Box, figure: Box) -> float:
+        """One that is off to a side may be in another column, so that way counts twice."""
         return caption.y.gap(figure.y) + 2 * max(caption.x.gap(figure.x), 0)
 
     def is_anothers(caption: Box) -> bool:
@@ -119,6 +103,14 @@ def _caption_of(box: Box, boxes: list[Box], captions: list[Box], unit: float) ->
 
     near = [c for c in captions if distance(c, box) < _CAPTION_REACH * unit]
     return min(near, key=lambda c: (is_anothers(c), distance(c, box)), default=None)
+
+
+def _with_caption_as_title(box: Box, plot: Box, caption: Box, boxes: list[Box], unit: float) -> Box:
+    """A caption above a chart with no title is its title, unless it reaches over another."""
+    is_untitled = box.y.low > plot.y.low - _TITLE_ROOM * unit
+    larger = Box.enclosing([box, caption])
+    is_alone = overlapping(edges_of(boxes), larger).sum() == 1
+    return larger if is_untitled and caption.y.middle < box.y.low and is_alone else box
 
 
 def _in_reading_order(figures: list[Figure]) -> list[Figure]:

@@ -22,9 +22,13 @@ from simplot.errors import InputError
 from simplot.geometry.shapes import Box
 from simplot.images.formats import check_pages
 
-_SMALLEST_CHART = 40  # points a side
+# In points.
+_SMALLEST_CHART = 40  # a side
 _THICKEST_RULE = 2.5
-_BLEED = 1.5  # points around a figure, which the layout may have missed
+_LONGEST_SPECK = 10
+_BLEED = 1.5  # around a figure, which the layout may have missed
+
+_MOST_ROWS = 60  # of a page of text, each of which may have a short rule
 _CAUSES = {
     raw.FPDF_ERR_PASSWORD: "the PDF is encrypted, and needs a password",
     raw.FPDF_ERR_SECURITY: "the PDF is encrypted in a way that is not supported",
@@ -72,7 +76,7 @@ def _cuttings(sheet: Sheet, number: int) -> Iterator[Cutting]:
 def _has_marks(sheet: Sheet) -> bool:
     """Most pages have only rules. A curve may be drawn in specks, at very many heights."""
     thickness, length = np.sort(sizes(sheet.drawn), axis=0)
-    is_speck = length < 4 * _THICKEST_RULE
-    if not (thickness > _THICKEST_RULE).any() and len({*sheet.drawn[is_speck, 1].round()}) < 60:
+    heights = {*sheet.drawn[length < _LONGEST_SPECK, 1].round()}
+    if not (thickness > _THICKEST_RULE).any() and len(heights) < _MOST_ROWS:
         return False
     return min(span.length for span in box_around(sheet.drawn).within(sheet.box)) > _SMALLEST_CHART

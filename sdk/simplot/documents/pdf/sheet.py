@@ -18,6 +18,8 @@ Flags = NDArray[np.bool_]
 
 _DEVICE = 2**24  # PDFium maps a point only to whole pixels, so it is asked for very many
 _COVERS = 0.8  # of the page, by a picture that is its scan or its background
+_THINNEST_LETTER = 0.05  # points; a space has no ink
+_FEWEST_LABELS = 3  # in a drawing that has text of its own
 
 
 class Picture(NamedTuple):
@@ -54,7 +56,7 @@ class Sheet:
             box_of(text, index, left, right, bottom, top)
             boxes.append((left.value, bottom.value, right.value, top.value))
         edges = self.shown(boxes)
-        return edges[(edges[:, 2:] - edges[:, :2] > 0.05).all(axis=1)]  # a space has none
+        return edges[(edges[:, 2:] - edges[:, :2] > _THINNEST_LETTER).all(axis=1)]
 
     @cached_property
     def pictures(self) -> list[Picture]:
@@ -144,7 +146,7 @@ class Sheet:
                 self._walk(
                     thing, raw.FPDFFormObj_CountObjects, raw.FPDFFormObj_GetObject, (thing, *forms)
                 )
-                if len(self._texts) > texts + 2:
+                if len(self._texts) >= texts + _FEWEST_LABELS:
                     self._lettered_forms.append((thing, forms))
 
     def _picture(self, image: Any, forms: tuple[Any, ...]) -> Picture:

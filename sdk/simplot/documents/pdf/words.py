@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+import sys
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,16 @@ from simplot.geometry.shapes import Box, chains
 
 _RAISED = str.maketrans("0123456789-−+", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻⁺")
 _HYPHEN = 2  # PDFium's code for one that ends a line
+_SURROGATES = range(0xD800, 0xE000)
+_SAME_HEADING = 0.05  # radians
+
+# In sizes of a letter.
+_WIDEST_KERNING = 0.7
+_NARROWEST_SPACE = 0.15
+_EXPONENT = 0.3  # above the baseline
+
+_FEWEST_NUMBERS = 3  # on a scale
+_LEVEL_SHARE = 0.2  # of a chart's words, at the least
 
 
 class Placed(NamedTuple):
@@ -44,14 +55,7 @@ def _letters(sheet: Sheet) -> list[Placed]:
     text, x, y = sheet.text.raw, ctypes.c_double(), ctypes.c_double()
     found, places, is_spaced, matrix = [], [], True, raw.FS_MATRIX()
     for index in range(sheet.text.count_chars()):
-        code = raw.FPDFText_GetUnicode(text, index)
-        letter = (
-            "-"
-            if code == _HYPHEN
-            else chr(code)
-            if code < 0xD800 or 0xE000 <= code < 0x110000
-            else "\0"
-        )
+        letter = _character(raw.FPDFText_GetUnicode(text, index))
         mode = raw.FPDFTextObj_GetTextRenderMode(raw.FPDFText_GetTextObject(text, index))
         if letter.isspace() or mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE:
             is_spaced = True
@@ -76,13 +80,21 @@ def _letters(sheet: Sheet) -> list[Placed]:
     ]
 
 
+def _character(code: int) -> str:
+    if code in _SURROGATES or code > sys.maxunicode:
+        return "\0"
+    return "-" if code == _HYPHEN else chr(code)
+
+
 def _is_one_word(a: Placed, b: Placed) -> bool:
     size, step = max(a.height, b.height, a.length, b.length), (b.origin - a.origin) / a.heading
-    if abs(a.heading - b.heading) > 0.05 or not -size / 2 < step.real < a.length + 0.7 * size:
+    is_next = -size / 2 < step.real < a.length + _WIDEST_KERNING * size
+    if abs(a.heading - b.heading) > _SAME_HEADING or not is_next:
         return False
     # PDFium guesses at spaces, and in turned text it sees them between letters.
-    is_spaced = b.is_spaced and step.real > a.length + 0.15 * size
-    return 0.3 * size < -step.imag < size or (abs(step.imag) < 0.3 * size and not is_spaced)
+    is_spaced = b.is_spaced and step.real > a.length + _NARROWEST_SPACE * size
+    is_level = abs(step.imag) < _EXPONENT * size
+    return _EXPONENT * size < -step.imag < size or (is_level and not is_spaced)
 
 
 def _word(letters: list[Placed]) -> Placed:
@@ -90,7 +102,7 @@ def _word(letters: list[Placed]) -> Placed:
     steps = [(letter.origin - first.origin) / first.heading for letter in letters]
     height = max(letter.height for letter in letters)
     string = "".join(
-        letter.string.translate(_RAISED) if -step.imag > 0.3 * height else letter.string
+        letter.string.translate(_RAISED) if -step.imag > _EXPONENT * height else letter.string
         for letter, step in zip(letters, steps, strict=True)
     )
     return first._replace(string=string, length=steps[-1].real + letters[-1].length, height=height)
@@ -101,8 +113,5 @@ def usual_turn(words: list[Placed]) -> int:
     turns = [round(math.degrees(np.angle(word.heading)) / 90) % 4 * 90 for word in words]
     commonest = max(sorted(set(turns)), key=turns.count, default=0)
     # A chart with upright labels still has level numbers.
-    return (
-        commonest
-        if turns.count(0) < 3 <= turns.count(commonest) and turns.count(0) < len(turns) / 5
-        else 0
-    )
+    has_level_numbers = turns.count(0) >= min(_FEWEST_NUMBERS, _LEVEL_SHARE * len(turns))
+    return 0 if has_level_numbers or turns.count(commonest) < _FEWEST_NUMBERS else commonest

@@ -4,11 +4,11 @@ from collections.abc import Generator, Sequence
 from dataclasses import replace
 from decimal import Context, localcontext
 
-from simplot.describing import several
+from simplot.describing import changes, ranks, several, sums
 from simplot.describing.intents import Request, understand
 from simplot.describing.overview import overview
-from simplot.describing.phrases import MOST_LISTED, Sentence, listed, name, say
-from simplot.describing.single import Sentences, Speaker, each
+from simplot.describing.phrases import MOST_LISTED, Sentence, Sentences, listed, name, say
+from simplot.describing.subject import Subject, Topic, each, values
 from simplot.describing.view import View
 from simplot.table import Table
 
@@ -16,6 +16,15 @@ UNVERIFIED = "These values were read from the image, and could not all be verifi
 
 _EXACT = Context(prec=700)  # the digits between the largest float and the smallest
 _OF_CHANGE = ("trend", "rise", "fall", "step")
+_TOPICS: dict[str, Topic[[]]] = {
+    "values": values,
+    "trend": changes.trend,
+    "extremes": ranks.extremes,
+    "gap": ranks.gap,
+    "significance": ranks.significance,
+    "level": sums.level,
+    "calculation": sums.calculation,
+}
 
 
 def sentences(table: Table, about: str | None) -> list[Sentence]:
@@ -77,10 +86,10 @@ class _Composer:
             first = min(rows) - (len(rows) == 1)
             yield from self._of_view(intent, view.within(range(first, max(rows) + 1)))
         elif intent in ("overview", "level", "values"):
-            yield from each(view.within(rows), "values")
+            yield from each(view.within(rows), values)
             yield from self._of_rows(intent, view) if intent == "level" else ()
         elif len(rows) == 2 and intent in ("comparison", "gap"):
-            yield from each(view.within(rows), "trend" if view.is_ordered else "gap")
+            yield from each(view.within(rows), changes.trend if view.is_ordered else ranks.gap)
         else:
             yield from self._of_rows(intent, view)
 
@@ -93,7 +102,7 @@ class _Composer:
         elif view.within(rows).are_comparable:
             yield from self._of_view(intent, view.across(min(rows)))
         elif intent != "level":
-            yield from each(view.within(rows), "values")
+            yield from each(view.within(rows), values)
             yield from self._of_view(intent, view)
 
     def _of_view(self, intent: str, view: View) -> Sentences:
@@ -109,18 +118,20 @@ class _Composer:
             yield say("no order in time could be told from the labels, so there is no trend.")
         elif intent in ("rise", "fall", "step"):
             for end in ends:
-                yield from each(view, "step", intent, end == "lowest")
+                yield from each(view, changes.step, intent, end == "lowest")
         elif intent in ("gap", "comparison") and view.are_comparable:
             yield from several.comparison(view) if intent == "comparison" else ()
             yield from several.gap(view)
         elif intent in ("highest", "lowest", "extremes") and are_many:
             yield from several.extremes(view, *(ends or ["highest", "lowest"]))
+        elif intent in ("highest", "lowest"):
+            yield from each(view, ranks.extreme, intent)
         elif intent in ("ranking", "comparison"):
             for end in (ends if most else ends[:1]) or ["highest"]:
-                yield from each(view, "ranking", most, end == "lowest")
-            yield from each(view, "gap") if intent == "comparison" else ()
+                yield from each(view, ranks.ranking, most, end)
+            yield from each(view, ranks.gap) if intent == "comparison" else ()
         else:
-            yield from each(view, intent)
+            yield from each(view, _TOPICS[intent])
 
     def _shares(self, view: View) -> Sentences:
         """A whole is made of all the series, and not only of those that were named."""
@@ -128,12 +139,12 @@ class _Composer:
         view = yield from _parts(view)
         if not view.are_comparable or (view.unit == "%" and not rows):
             for series in self._chosen(view).series:
-                yield from Speaker(view, series).share(rows)
+                yield from sums.share(Subject(view, series), rows)
             return
         in_rows = [view.across(row) for row in sorted(rows & view.rows)]
         for whole in in_rows if rows else [view.series_totals()]:
             named = {row for row, label in enumerate(whole.labels) if label in self._named}
-            yield from each(whole, "share", named)
+            yield from each(whole, sums.share, named)
 
 
 def _parts(view: View) -> Generator[Sentence, None, View]:

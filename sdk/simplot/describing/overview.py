@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from simplot.describing import several
-from simplot.describing.phrases import MOST_LISTED, Sentence, count, listed, name, say
-from simplot.describing.single import Sentences, each
+from simplot.describing import changes, ranks, several, sums
+from simplot.describing.phrases import MOST_LISTED, Sentence, Sentences, count, listed, name, say
+from simplot.describing.subject import each
 from simplot.describing.view import View
 
 _MOST_SERIES = 3  # that each get their own sentences; alt text should be short
@@ -23,14 +23,14 @@ def overview(view: View, kind: str | None, title: str | None) -> Sentences:
     first_few = replace(view, series=view.series[:_MOST_SERIES])
     if view.kind == "scatter":
         yield from several.relationship(first_few)
-        yield from each(first_few, "extremes")
+        yield from each(first_few, ranks.extremes)
     elif view.kind == "pie":
-        yield from each(first_few.without_totals(), "share")
+        yield from each(first_few.without_totals(), sums.share)
     elif view.are_comparable and not (view.is_ordered and len(view.series) <= _MOST_SERIES):
         yield from several.extremes(view, "highest", "lowest")
         yield from several.comparison(view)
     else:
-        yield from each(first_few, "trend" if view.is_ordered else "extremes")
+        yield from each(first_few, changes.trend if view.is_ordered else ranks.extremes)
 
 
 def _introduction(view: View, kind: str | None, title: str | None) -> Sentence:

@@ -1,7 +1,7 @@
 """Sentences that keep their wording apart from the names and figures in them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from string import Template
 from typing import NamedTuple
@@ -20,6 +20,9 @@ class Sentence(NamedTuple):
 
     def __str__(self) -> str:
         return tidy(Template(self.wording).substitute(self.slots))
+
+
+Sentences = Iterator[Sentence]
 
 
 def tidy(text: str) -> str:

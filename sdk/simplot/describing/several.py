@@ -5,8 +5,7 @@ from decimal import Decimal
 from itertools import combinations, pairwise
 from statistics import correlation
 
-from simplot.describing.phrases import amount, count, difference, listed, name, say
-from simplot.describing.single import Sentences
+from simplot.describing.phrases import Sentences, amount, count, difference, listed, name, say
 from simplot.describing.view import Point, View
 from simplot.parsing.numbers import parse_number
 
@@ -97,16 +96,10 @@ def relationship(view: View) -> Sentences:
     elif len(view.series) == 1:
         yield say("a single series has no other to relate to.")
     else:
-        found = [
-            (
-                a.name,
-                b.name,
-                _correlation(
-                    [(p.value, q.value) for p, q in replace(view, series=[a, b]).full_rows()]
-                ),
-            )
-            for a, b in combinations(view.series[:_MOST_PAIRED], 2)
-        ]
+        found = []
+        for a, b in combinations(view.series[:_MOST_PAIRED], 2):
+            pairs = [(p.value, q.value) for p, q in replace(view, series=[a, b]).full_rows()]
+            found.append((a.name, b.name, _correlation(pairs)))
         yield from _related(*max(found, key=lambda pair: abs(pair[2] or 0)))
 
 

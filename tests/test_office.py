@@ -230,6 +230,16 @@ def test_a_word_files_charts_and_pictures_have_their_captions(reader, example_ch
     assert (pasted.rows[0], pasted.caption) == (["2021", 42, 95], "Figure 3: This one")
 
 
+def test_a_picture_that_cannot_be_read_gets_a_warning_and_costs_no_chart(reader, caplog):
+    deck = slides((XL_CHART_TYPE.LINE, categories(["a"], "General", A=[3])))
+    photo().save(picture := io.BytesIO(), "PNG")
+    deck.slides[0].shapes.add_picture(picture, 0, 0)
+    assert (reader.extract(saved(deck)).rows, caplog.text) == ([["a", 3]], "")
+    metafile = b"\1" + bytes(39) + b" EMF" + bytes(64)
+    assert reader.extract(rezipped(saved(deck), image1=metafile)).rows == [["a", 3]]
+    assert "such as EMF, were passed over (1)" in caplog.text
+
+
 def rezipped(data, **parts):
     with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as out:
         source = zipfile.ZipFile(io.BytesIO(data))

@@ -35,7 +35,7 @@ class Pending(NamedTuple):
     source: str | None
     page: int | None
     is_a_guess: bool = False
-    input: int | None = None  # the place of its document among the inputs
+    input: int | None = None  # the place of its file among the inputs
 
     def result(self, timeout: float | None, waited: float = 0) -> Table:
         try:
@@ -82,20 +82,18 @@ class Batch:
             pending.table.cancel()
 
     def _submit_each(self, images: Iterable[ImageInput | Document]) -> Iterator[Pending | None]:
-        """None after each page of a document, so that what is ready need not wait for its end."""
+        """None after each page, so that what is ready need not wait for a document's end."""
         try:
             for index, image in enumerate(images):
                 for found in [image] if isinstance(image, Document) else contents(image):
                     name = found.source or f"images[{index}]"
-                    if not isinstance(found, Document):
-                        yield self._submit(found, name)
-                        continue
                     for charts in self._runtime.finder.pages(found, self._timeout or TIME_LIMIT):
                         if self._cancelled:
                             return
                         yield from (self._submit(c, name)._replace(input=index) for c in charts)
                         yield None
-                    if not is_folder(image):  # in which most documents have none
+                    # Most of a folder's documents have no chart, and that is no error.
+                    if isinstance(found, Document) and not is_folder(image):
                         yield Pending(settle(Future(), _NoChartsError()), name, None, input=index)
         except Exception as error:  # raised in its turn, after the tables that came before it
             yield Pending(settle(Future(), _Interrupted(error)), None, None)

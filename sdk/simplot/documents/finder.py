@@ -1,5 +1,6 @@
 """Gives the charts of any input, and keeps the processes that look for them in documents."""
 
+import logging
 import os
 import pickle
 import signal
@@ -13,16 +14,19 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from simplot.documents.found import Cutting
+from simplot.documents.found import Cutting, UnreadPicture
 from simplot.errors import ClosedError, InputError, PassingError
+from simplot.formats.text import printable
 from simplot.images import formats
 from simplot.images.sources import Document, Page
-from simplot.settings import TIME_LIMIT
 from simplot.table import Table
+
+logger = logging.getLogger("simplot")
 
 Found = Page | Table | InputError  # a table is a chart that came with its data
 
 _ONE_THREAD = dict.fromkeys(["OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"], "1")
+_UNREAD = "%s: pictures that are damaged, or in a format such as EMF, were passed over (%d)."
 
 
 class Finder:
@@ -33,12 +37,29 @@ class Finder:
         self._idle: list[subprocess.Popen[bytes]] = []
         self._all: set[subprocess.Popen[bytes]] = set()
 
+    def charts(
+        self, content: Page | Document | InputError, seconds: float, only: int | None = None
+    ) -> Iterator[Found]:
+        for page in self.pages(content, seconds, only):
+            yield from page
+
     def pages(
-        self, document: Document, seconds: float = TIME_LIMIT, only: int | None = None
+        self, content: Page | Document | InputError, seconds: float, only: int | None = None
     ) -> Iterator[list[Found]]:
-        """The charts on each page, or `only` on one. Some may prove not to be charts."""
-        for page in self._replies((document.kind, document.data, only, seconds), seconds):
-            yield [_placed(found, document.source) for found in page]
+        """The charts on each page of a document, or `only` on one. Some may prove not to be charts.
+
+        Any other content stands for itself.
+        """
+        if not isinstance(content, Document):
+            yield [content]
+            return
+        unread = 0
+        for page in self._replies((content.kind, content.data, only, seconds), seconds):
+            charts = [found for found in page if not isinstance(found, UnreadPicture)]
+            unread += len(page) - len(charts)
+            yield [_placed(found, content.source) for found in charts]
+        if unread:
+            logger.warning(_UNREAD, printable(content.source or "A document"), unread)
 
     def close(self) -> None:
         with self._lock:

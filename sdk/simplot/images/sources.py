@@ -62,6 +62,11 @@ class Page:
         data = self.data or self.as_png()
         return replace(self, decode=partial(formats.open_image, data), data=data)
 
+    def decoded(self) -> "Page":
+        """One that holds its pixels, for a page that is loaded more than once."""
+        image = self.load()
+        return replace(self, decode=lambda: image)
+
     def load(self) -> Image.Image:
         """The checked, upright RGB image."""
         try:
@@ -121,17 +126,25 @@ def only_page(image: ImageInput) -> Page:
     return found
 
 
-def page_or_document(image: ImageInput) -> Page | Document:
+def page_or_document(
+    image: ImageInput, number: int | None = None, advice: str = "use extract_many"
+) -> Page | Document:
+    """`number` chooses among an image's pages. `advice` is for a caller who gave more than one."""
     if is_folder(image):
-        raise InputError("this is a folder; use extract_many", str(image))
+        raise InputError(f"this is a folder; {advice}", str(image))
     if isinstance(image, list | tuple):
-        raise InputError("expected one image; use extract_many for several")
-    page = next(contents(image))
-    if isinstance(page, InputError):
-        raise page
-    if isinstance(page, Page) and page.number is not None:
-        raise InputError("the file has several pages; use extract_many", page.source)
-    return page
+        raise InputError(f"expected one image, and not several; {advice}")
+    for found in contents(image):
+        if isinstance(found, Document):
+            return found
+        if isinstance(found, InputError):
+            if number is None or found.page in (None, number):
+                raise found
+        elif number is None and found.number:
+            raise InputError(f"the file has several pages; {advice}", found.source)
+        elif number in (None, found.number or 1):
+            return found
+    raise InputError(f"there is no page {number}", _name(image))
 
 
 def _pages(image: ImageInput, source: str | None) -> Iterator[Page | Document | InputError]:

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import ray
 
@@ -29,7 +29,6 @@ from simplot.table import Table
 from simplot.workers import cores
 
 Batch = dict[str, Any]  # of one column, of pickles: Arrow has no type for these messages
-Unread = tuple[bytes, Page]
 
 _FILES_IN_A_ROUND = 100_000  # the driver holds their names
 _FILES_IN_A_TASK = 8
@@ -37,6 +36,11 @@ _CORES_OF_A_MODEL = 4
 _ACTOR_MEMORY = 2**30
 _TRIES = 3  # of a file that its worker does not outlive
 _MESSAGES_IN_A_BATCH = 256  # for a GPU or a server, which reads many charts at once
+
+
+class _Unread(NamedTuple):
+    digest: bytes
+    page: Page
 
 
 def run(
@@ -151,15 +155,14 @@ def _find_and_measure(
                     continue
                 sighting, chart = step
                 is_own = ray.get(claims.claim.remote(sighting.digest, *sighting[:2]))
-                yield _packed(
-                    [sighting, *([_measured(sighting.digest, chart, settings)] if is_own else [])]
-                )
+                measured = [_measured(sighting.digest, chart, settings)] if is_own else []
+                yield _packed([sighting, *measured])
         except SimplotError as error:
             yield _packed([error])
         ray.get(claims.finish.remote(file.source))
 
 
-def _measured(digest: bytes, chart: Page | Table, settings: Settings) -> Reading | Unread:
+def _measured(digest: bytes, chart: Page | Table, settings: Settings) -> Reading | _Unread:
     """What needs no model ends here, and so costs no GPU any time."""
     if isinstance(chart, Table):
         return reading_of(digest, settle(Future(), chart))
@@ -171,7 +174,7 @@ def _measured(digest: bytes, chart: Page | Table, settings: Settings) -> Reading
         )
         if is_final or settings.reader == "geometry":
             return reading
-    return digest, chart.portable()
+    return _Unread(digest, chart.portable())
 
 
 class _Model:
@@ -180,11 +183,11 @@ class _Model:
 
     def __call__(self, batch: Batch) -> Batch:
         messages = _unpacked(batch)
-        unread = [message for message in messages if type(message) is tuple]
-        others = [message for message in messages if type(message) is not tuple]
+        unread = [message for message in messages if isinstance(message, _Unread)]
+        others = [message for message in messages if not isinstance(message, _Unread)]
         try:
             tables = [self._runtime.submit_to_worker(page, NO_NAMES) for _, page in unread]
-            return _packed([*others, *map(reading_of, (digest for digest, _ in unread), tables)])
+            return _packed([*others, *map(reading_of, (one.digest for one in unread), tables)])
         except SimplotError as error:
             return _packed([*others, error])
 

@@ -5,7 +5,6 @@ import os
 from collections.abc import Generator, Iterator
 from concurrent.futures import Future
 from dataclasses import replace
-from itertools import chain
 from typing import Any, NamedTuple, cast
 
 from simplot import __version__
@@ -13,10 +12,10 @@ from simplot.describing.description import start_describing
 from simplot.documents.finder import Finder, Found
 from simplot.documents.found import Edges
 from simplot.errors import (
-    MODEL_FAILED,
     ExtractionError,
     InputError,
     MissingDependencyError,
+    ModelFailedError,
     NotAChartError,
     NotInstalledError,
     PassingError,
@@ -72,12 +71,13 @@ def reader_of(settings: Settings) -> str:
 def sightings(
     finder: Finder, file: File, seconds: float, only: int | None = None
 ) -> Generator[Step, None, None]:
+    """A picture is decoded once, for its digest and its reading."""
     count, errors, stamp = 0, [], cast(str | None, file.stamp)
     for found in _charts(finder, file, seconds, only):
         try:
             if isinstance(found, InputError):
                 raise found
-            digest = _digest(found)
+            chart = found.decoded() if isinstance(found, Page) else found
         except NotInstalledError as error:
             raise MissingDependencyError(error.reason) from None
         except NotAChartError:
@@ -86,8 +86,11 @@ def sightings(
             errors.append((error.page, error.reason))
             stamp = None if isinstance(error, PassingError) else stamp
         else:
-            page = found.number if isinstance(found, Page) else found.page
-            yield Sighting(file.source, count, digest, page, found.box, found.caption), found
+            page = chart.number if isinstance(chart, Page) else chart.page
+            yield (
+                Sighting(file.source, count, _digest(chart), page, chart.box, chart.caption),
+                chart,
+            )
             count += 1
     yield Ending(file.source, stamp, count, errors)
 
@@ -101,7 +104,7 @@ def reading_of(digest: bytes, outcome: Future[Table]) -> Reading:
     except SurfacePlotError as error:
         return Reading(digest, _without_rows(error, "surface").to_json(), "A 3D surface plot.")
     except (ExtractionError, InputError) as error:
-        if error.reason.startswith(MODEL_FAILED):
+        if isinstance(error, ModelFailedError):
             return Reading(digest, None, None, error.reason)
         table = _without_rows(error)
     description = start_describing(table, None, None, None).result() if table.rows else None
@@ -119,14 +122,16 @@ def _charts(finder: Finder, file: File, seconds: float, only: int | None) -> Ite
         yield error
         return
     for found in contents(data):
-        pages = finder.pages(found, seconds, only) if isinstance(found, Document) else [[found]]
-        yield from chain.from_iterable(pages)
+        # Its name is for a warning about the document.
+        named = found._replace(source=file.source) if isinstance(found, Document) else found
+        yield from finder.charts(named, seconds, only)
 
 
 def _digest(chart: Chart) -> bytes:
+    """Of a table, or of a page that is decoded."""
     if isinstance(chart, Table):
         return hashlib.sha256(replace(chart, **_NOWHERE).to_json().encode()).digest()[:16]
-    image = chart.load()
+    image = chart.decode()
     digest = hashlib.sha256(repr((image.size, chart.is_a_guess)).encode())
     digest.update(image.tobytes())
     return digest.digest()[:16]

@@ -93,13 +93,8 @@ class Book:
         """The points that Office will drop from such a library's chart."""
         if holder is None or not (self._is_uncalculated and self._sheet):
             return set()
-        flags = [
-            is_hidden
-            for quoted, bare, reference in _RANGE.findall(holder.findtext(".//{*}f") or "")
-            for is_hidden in hidden_points(
-                self._sheet(quoted.replace("''", "'") or bare), reference
-            )
-        ]
+        ranges = _ranges(holder.findtext(".//{*}f") or "")
+        flags = (flag for name, cells in ranges for flag in hidden_points(self._sheet(name), cells))
         return {index for index, is_hidden in enumerate(flags) if is_hidden}
 
     def cells(self, holder: Element | None, is_1904: bool = False) -> Cells:
@@ -134,11 +129,17 @@ class Book:
         return Cells(levels, next(formats, ""), self._books[0].epoch, is_whole)
 
 
+def _ranges(formula: str) -> list[tuple[str, str]]:
+    """Each sheet's name, and its cells."""
+    found = _RANGE.findall(formula)
+    return [(quoted.replace("''", "'") or bare, reference) for quoted, bare, reference in found]
+
+
 def _levels(book: Any, formula: str) -> list[list[Any]]:
     """A range is a row or a column, or for grouped labels several."""
     points: list[Any] = []
-    for quoted, bare, reference in _RANGE.findall(formula):
-        if (sheet := quoted.replace("''", "'") or bare) in book:
+    for sheet, reference in _ranges(formula):
+        if sheet in book:
             left, top, right, bottom = range_boundaries(reference)
             rows = [*book[sheet].iter_rows(top, bottom, left, right)]
             points += rows if bottom - top >= right - left else zip(*rows, strict=True)

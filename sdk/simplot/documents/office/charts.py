@@ -75,13 +75,13 @@ def _classic_series(chart: Element, book: Book) -> list[_Series]:
 
 def _axis_format(chart: Element, group: Element) -> str:
     """An axis that is drawn to 100% says nothing of the values."""
+    if setting(group, "grouping") == "percentStacked":
+        return ""
     ids = [axis.get("val") for axis in group.iterfind("{*}axId")]
     for axis in chart.iterfind("{*}chart/{*}plotArea/{*}valAx"):
         form = axis.find("{*}numFmt")
         if setting(axis, "axId") in ids[1:2] and form is not None:
-            return (
-                "" if setting(group, "grouping") == "percentStacked" else form.get("formatCode", "")
-            )
+            return form.get("formatCode", "")
     return ""
 
 
@@ -120,15 +120,13 @@ def _rows(series: list[_Series], is_scatter: bool) -> list[list[Cell]]:
     shared = next((one.labels for one in series if one.labels.values), Cells([]))
     for column, one in enumerate(series, 1):
         values, seen = one.values.numbers(), Counter[Cell]()
-        labels = _labels(
-            one.labels if one.labels.values or is_scatter else shared, len(values), is_scatter
-        )
+        cells = one.labels if one.labels.values or is_scatter else shared
+        labels = _labels(cells, len(values), is_scatter)
         for label, value in zip(labels, values + [None] * len(labels), strict=False):
             seen[label] += 1
             if value is not None or (label != "" and not is_scatter):
-                rows.setdefault((label, seen[label]), [label, *[None] * len(series)])[column] = (
-                    value
-                )
+                row = rows.setdefault((label, seen[label]), [label, *[None] * len(series)])
+                row[column] = value
             if len(rows) * len(series) > _MOST_CELLS:
                 raise InputError(f"the chart has over {_MOST_CELLS:,} cells")
     return list(rows.values())

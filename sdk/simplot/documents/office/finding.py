@@ -8,7 +8,7 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element, ParseError
 
 from simplot.documents.captions import is_caption, tidy
-from simplot.documents.found import Cutting, Edges
+from simplot.documents.found import Cutting, Edges, UnreadPicture
 from simplot.documents.office.cells import Book
 from simplot.documents.office.charts import table_of
 from simplot.documents.office.package import Link, Package, link_id, name_of, text_of
@@ -16,7 +16,7 @@ from simplot.documents.office.pictures import shown_picture
 from simplot.errors import InputError
 from simplot.table import Table
 
-Found = Cutting | Table | InputError
+Found = Cutting | UnreadPicture | Table | InputError
 
 _DAMAGE = (
     zipfile.BadZipFile,
@@ -108,8 +108,8 @@ class _Reader:
             if link.kind != "image":
                 table = table_of(self._package.xml(link.part), self._book or self._embedded(link))
                 yield replace(table, page=place.page, box=place.box, caption=place.caption)
-            elif data := shown_picture(self._package.read(link.part), crop):
-                yield Cutting(data, *place)
+            elif picture := shown_picture(self._package.read(link.part), crop):
+                yield Cutting(picture, *place) if isinstance(picture, bytes) else picture
         except InputError as error:
             yield error.at(None, place.page)
         except _DAMAGE as error:
@@ -128,7 +128,7 @@ def _shown(element: Element, links: dict[str, Link]) -> Iterator[_Shown]:
     """A fallback is an older program's view of what was given just before it."""
     for child in element:
         link = links.get(link_id(child) or "")
-        if link and name_of(child) in ("chart", "blip", "imagedata"):
+        if link and name_of(child) in ("chart", "blip", "svgBlip", "imagedata"):
             yield _Shown(link, element.find("{*}srcRect"))
         elif name_of(child) not in ("Fallback", "del", "moveFrom"):
             yield from _shown(child, links)

@@ -36,16 +36,13 @@ class Package:
         """By their ids. Those that lead out of the file are left out."""
         folder, name = posixpath.split(part)
         listing = posixpath.join(folder, "_rels", f"{name}.rels")
-        return {
-            link.attrib["Id"]: Link(
-                link.attrib["Type"].rpartition("/")[2],
-                posixpath.normpath(posixpath.join(folder, unquote(link.attrib["Target"]))).lstrip(
-                    "/"
-                ),
-            )
-            for link in (self.xml(listing) if listing.lower() in self._members else ())
-            if link.get("TargetMode") != "External"
-        }
+        found = {}
+        for link in self.xml(listing) if listing.lower() in self._members else ():
+            if link.get("TargetMode") != "External":
+                kind = link.attrib["Type"].rpartition("/")[2]
+                target = posixpath.join(folder, unquote(link.attrib["Target"]))
+                found[link.attrib["Id"]] = Link(kind, posixpath.normpath(target).lstrip("/"))
+        return found
 
 
 def name_of(element: Element) -> str:

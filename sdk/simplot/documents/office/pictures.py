@@ -3,8 +3,11 @@
 import io
 from xml.etree.ElementTree import Element
 
+from PIL import Image
+
+from simplot.documents.found import UnreadPicture
 from simplot.documents.photos import is_photo
-from simplot.errors import InputError
+from simplot.errors import InputError, NotAChartError
 from simplot.images import formats
 from simplot.images.pixels import to_rgb
 
@@ -12,22 +15,28 @@ _SMALLEST = 120  # pixels a side; less is an icon
 _WHOLE = 100_000  # in the units of a crop
 
 
-def shown_picture(data: bytes, crop: Element | None) -> bytes | None:
-    """Without what is cropped away. One in a format that is not read, such as EMF, is None too."""
+def shown_picture(data: bytes, crop: Element | None) -> bytes | UnreadPicture | None:
+    """Without what is cropped away. None if it is no chart."""
     cuts = [max(int(crop.get(side, 0)), 0) / _WHOLE for side in "ltrb"] if crop is not None else []
     try:
         with formats.decoding():
             image = to_rgb(formats.open_image(data))
             if any(cuts):
-                (width, height), (left, top, right, bottom) = image.size, cuts
-                image = image.crop(
-                    (left * width, top * height, (1 - right) * width, (1 - bottom) * height)
-                )
-    except InputError:
+                image = _cropped(image, *cuts)
+    except NotAChartError:
         return None
+    except InputError:
+        return UnreadPicture()
     if min(image.size) < _SMALLEST or is_photo(image):
         return None
     if any(cuts):
         image.save(file := io.BytesIO(), "PNG", compress_level=1)
         return file.getvalue()
     return data
+
+
+def _cropped(
+    image: Image.Image, left: float, top: float, right: float, bottom: float
+) -> Image.Image:
+    width, height = image.size
+    return image.crop((left * width, top * height, (1 - right) * width, (1 - bottom) * height))

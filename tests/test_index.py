@@ -137,6 +137,24 @@ def test_what_cannot_be_reached_is_not_dropped(reader, pile, path, monkeypatch):
     assert reader.index(pile, path).documents == 1
 
 
+def test_a_folder_that_cannot_be_listed_is_a_failure_until_it_can(reader, pile, path, monkeypatch):
+    def scandir(folder, listed=os.scandir):
+        if Path(folder).name == "sub":
+            raise PermissionError(13, "Permission denied", folder)
+        return listed(folder)
+
+    (pile / "locked.pdf").unlink()
+    reader.index(pile, path)
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "scandir", scandir)
+        assert reader.index([pile, pile / "mistyped"], path, prune=True).failed == 2
+    reader.index(pile / "book.xlsx", path)
+    index, cause = Index(path), "the folder cannot be read: Permission denied"
+    assert list(index.failures()) == [(str(pile / "sub"), None, cause)]
+    assert reader.index(pile, path) == Summary(unchanged=6)
+    assert (list(index.failures()), index.count()) == ([], 4)
+
+
 def test_another_reader_reads_again_only_on_request(reader, client, pile, path):
     reader.index(pile / "report.pdf", path)
     assert client.index(pile / "report.pdf", path) == Summary(unchanged=1, stale=1)
@@ -151,7 +169,8 @@ def test_an_endless_document_is_recorded_and_the_run_goes_on(reader, tmp_path, p
     os.mkfifo(tmp_path / "pipe.pdf")
     assert reader.index(tmp_path, path, timeout=3) == Summary(2, 2, charts=1, read=1)
     assert [failure.cause[:37] for failure in Index(path).failures()] == [
-        "the document took over the limit of 3"
+        "the document took over the limit of 3",
+        "this is not a regular file",
     ]
 
 

@@ -16,7 +16,7 @@ BEGIN;
 CREATE TABLE documents (
     id INTEGER PRIMARY KEY,
     source TEXT NOT NULL UNIQUE,
-    stamp TEXT,  -- changes with the file; null if that could not be opened
+    stamp TEXT,  -- changes with the file; null if that, or a folder, could not be opened
     reader TEXT NOT NULL,
     errors TEXT  -- JSON, [[page, cause], ...]
 );

@@ -66,17 +66,14 @@ class Store:
             document = self._execute(add, [source, stamp, self._reader, causes]).lastrowid
             return sum(self._add_chart(document, sighting) for sighting in sightings)
 
-    def prune(self, root: str, unlisted: list[str]) -> int:
-        """Drops what is at or below the root and is gone, but nothing that could not be listed."""
-        gone = "SELECT id, source FROM documents WHERE source NOT IN listed"
-        ids = [
-            [document]
-            for document, source in self._execute(gone)
-            if _is_below(source, root) and not any(_is_below(source, place) for place in unlisted)
-        ]
-        with self._database:
-            self._database.executemany("DELETE FROM documents WHERE id = ?", ids)
-        return len(ids)
+    def prune(self, roots: list[str], unlisted: list[str]) -> int:
+        """Drops what is at or below a root and is gone, but nothing that could not be listed."""
+        return self._drop_gone("TRUE", roots, unlisted)
+
+    def drop_past_failures(self, roots: list[str], unlisted: list[str]) -> None:
+        """Those with no charts to lose, such as that of a folder which can be listed again."""
+        failed = "stamp ISNULL AND NOT EXISTS (SELECT 1 FROM charts WHERE document = documents.id)"
+        self._drop_gone(failed, roots, unlisted)
 
     def drop_unused_readings(self) -> None:
         with self._database:
@@ -84,6 +81,17 @@ class Store:
                 "DELETE FROM readings WHERE NOT EXISTS "
                 "(SELECT 1 FROM charts WHERE reading = readings.id) AND chart NOTNULL"
             )
+
+    def _drop_gone(self, condition: str, roots: list[str], unlisted: list[str]) -> int:
+        gone = f"SELECT id, source FROM documents WHERE {condition} AND source NOT IN listed"
+        ids = [
+            [document]
+            for document, source in self._execute(gone)
+            if _is_below_any(source, roots) and not _is_below_any(source, unlisted)
+        ]
+        with self._database:
+            self._database.executemany("DELETE FROM documents WHERE id = ?", ids)
+        return len(ids)
 
     def _add_chart(self, document: int | None, sighting: Sighting) -> bool:
         source, position, digest, page, box, caption = sighting
@@ -115,6 +123,10 @@ def opened(path: Path, reader: str) -> Iterator[Store]:
         stack.enter_context(failing_as(path))
         connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
         yield Store(connection, reader)
+
+
+def _is_below_any(source: str, roots: list[str]) -> bool:
+    return any(_is_below(source, root) for root in roots)
 
 
 def _is_below(source: str, root: str) -> bool:

@@ -10,7 +10,7 @@ from simplot.index import threads
 from simplot.index.database import index_path
 from simplot.index.ledger import Ledger, Summary, Watcher
 from simplot.index.listing import File, files_at, root_of, source_of
-from simplot.index.stages import reader_of
+from simplot.index.stages import Ending, reader_of
 from simplot.index.store import opened
 from simplot.runtime import Runtime
 from simplot.settings import Place
@@ -38,17 +38,22 @@ def update(
             cluster.run(files, ledger, runtime.settings, runtime.endpoint, seconds, ray)
         else:
             threads.run(files, ledger, runtime, seconds)
+        sources = list(map(source_of, roots))
+        store.drop_past_failures(sources, unlisted)
         if prune:
-            ledger.summary.removed = sum(store.prune(source_of(root), unlisted) for root in roots)
+            ledger.summary.removed = store.prune(sources, unlisted)
         if ledger.summary.documents or ledger.summary.removed or prune:
             store.drop_unused_readings()
         return ledger.summary
 
 
 def _due(roots: list[str], ledger: Ledger, refresh: bool, unlisted: list[str]) -> Iterator[File]:
+    given = set(map(source_of, roots))
     for file in chain.from_iterable(map(_listed, roots)):
         if isinstance(file, InputError):
-            unlisted.append(source_of(str(file.source)))
+            unlisted.append(source := source_of(str(file.source)))
+            if source not in given:  # a mistyped path would stay among the failures for ever
+                ledger.store.add_document(Ending(source, None, 0, [(None, file.reason)]), [])
             ledger.tell(file)
         elif ledger.store.is_listed_first(file):
             is_unchanged, is_fresh = ledger.store.is_current(file)

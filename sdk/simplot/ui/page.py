@@ -8,6 +8,7 @@ from importlib.resources import files
 from nicegui import events, ui
 
 from simplot.client import Simplot
+from simplot.documents.finder import Finder
 from simplot.errors import SimplotError
 from simplot.images.sources import MAX_BYTES
 from simplot.index import Hit, Index
@@ -16,9 +17,10 @@ from simplot.table import Table
 from simplot.ui.card import Card, heading_of, pictures_of, place_of
 
 _HITS = 30
+_NEEDS_AN_INDEX = "To search, start the page with an index: simplot ui INDEX"
 
 
-def show(client: Simplot, index: Index | None) -> None:
+def show(client: Simplot, index: Index | None, finder: Finder) -> None:
     ui.colors(primary="#2456c8")
     ui.add_css(files("simplot.ui").joinpath("page.css").read_text())
     with ui.column().classes("sheet"):
@@ -33,11 +35,9 @@ def show(client: Simplot, index: Index | None) -> None:
             _Reading(client, tabs)
         with ui.column().classes("pane").bind_visibility_from(tabs, "value", value="Search"):
             if index:
-                _Searching(client, index)
+                _Searching(client, index, finder)
             else:
-                ui.label("To search, start the page with an index: simplot ui INDEX").classes(
-                    "faint"
-                )
+                ui.label(_NEEDS_AN_INDEX).classes("faint")
 
 
 class _Reading:
@@ -96,14 +96,13 @@ class _Reading:
 
 
 class _Searching:
-    def __init__(self, client: Simplot, index: Index) -> None:
-        self._client, self._index = client, index
+    def __init__(self, client: Simplot, index: Index, finder: Finder) -> None:
+        self._client, self._index, self._finder = client, index, finder
         self._query = ui.input(
             placeholder=f"Search {index.count():,} charts", on_change=self._search
         )
-        with self._query.props("outlined clearable debounce=250 bg-color=white").add_slot(
-            "prepend"
-        ):
+        self._query.props("outlined clearable debounce=250 bg-color=white")
+        with self._query.add_slot("prepend"):
             ui.icon("search")
         self._hits = ui.column().classes("pane")
 
@@ -128,7 +127,7 @@ class _Searching:
         async def fill() -> None:
             if entry.value and not opened:
                 opened.append(True)
-                table = await asyncio.to_thread(with_picture, hit, self._client._runtime().finder)
+                table = await asyncio.to_thread(with_picture, hit, self._finder)
                 pictures = await asyncio.to_thread(pictures_of, table)
                 with entry:
                     ui.label(hit.source or "").classes("faint")

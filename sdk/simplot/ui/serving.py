@@ -10,6 +10,7 @@ from nicegui import app, ui
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from simplot.client import Simplot
+from simplot.documents.finder import Finder
 from simplot.errors import ServerError
 from simplot.index import Index
 from simplot.ui.page import show
@@ -30,13 +31,15 @@ def serve(
     # Another site could otherwise point its own name at this address, and read the index.
     site.add_middleware(TrustedHostMiddleware, allowed_hosts=[_HOST, "localhost"])
     site.middleware("http")(_with_policy)
-    ui.page("/")(lambda: show(client, index))
+    finder = Finder()  # for the pictures of hits
+    ui.page("/")(lambda: show(client, index, finder))
     ui.run_with(
         site, title="Simplot", favicon=_ICON, reconnect_timeout=60, show_welcome_message=False
     )
     with _listening(port) as listener, suppress(KeyboardInterrupt):
         app.on_startup(lambda: started(f"http://{_HOST}:{listener.getsockname()[1]}"))
-        app.on_shutdown(client.close)  # which ends the threads that wait for it
+        for part in client, finder:
+            app.on_shutdown(part.close)  # which ends the threads that wait for it
         config = uvicorn.Config(site, log_level="warning", timeout_graceful_shutdown=1)
         uvicorn.Server(config).run([listener])
 

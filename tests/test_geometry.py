@@ -20,6 +20,11 @@ from simplot import (
     Table,
     UsageError,
 )
+from simplot.geometry.legend import find_legend
+from simplot.geometry.maps import Role
+from simplot.geometry.picture import Picture
+from simplot.geometry.scene import Scene
+from simplot.geometry.shapes import Text
 from simplot.images.header import FONT
 
 
@@ -106,6 +111,53 @@ def test_one_wrong_tick_does_no_harm(reader):
     assert [value for _, value in reader.extract(drawn(draw)).rows] == pytest.approx(
         [25, 65, 45], abs=0.5
     )
+
+
+@pytest.mark.parametrize("sign", "$¥")
+def test_a_pie_labelled_with_money_in_any_currency(reader, sign):
+    rows = [["Apples", 420], ["Pears", 310], ["Plums", 180], ["Figs", 140]]
+
+    def draw(axes):
+        names, values = zip(*rows, strict=True)
+        amounts = (f"{sign}{value}" for value in values)
+        axes.pie(
+            values, labels=names, autopct=lambda _: next(amounts), startangle=90, counterclock=False
+        )
+
+    table = reader.extract(drawn(draw))
+    assert (table.rows, table.unit) == (rows, sign)
+
+
+def test_a_magnitude_after_any_currency_is_the_unit(reader):
+    def draw(axes):
+        axes.bar(gallery.FRUIT[:3], [25, 65, 45])
+        axes.set_ylabel("Sales in USD millions")
+
+    assert reader.extract(drawn(draw)).unit == "millions"
+
+
+@pytest.mark.parametrize(
+    ("lines", "names"),
+    [
+        ([("Northern", 100, 400, 10), ("Ireland", 100, 415, 11)], ["Northern Ireland"]),
+        ([("Northern", 100, 400, 10), ("Ireland", 165, 400, 11)], ["Northern Ireland"]),
+        (
+            [
+                ("North", 100, 400, 10),
+                ("Island", 100, 415, 10),
+                ("South", 165, 400, 10),
+                ("Island", 165, 415, 10),
+            ],
+            ["North Island", "South Island"],
+        ),
+    ],
+    ids=["wrapped", "broken", "wrapped side by side"],
+)
+def test_the_parts_of_a_name_are_joined_whatever_their_heights(lines, names):
+    texts = [Text((x, y), 60, height, 0, Role.LEGEND, string, 1) for string, x, y, height in lines]
+    picture, empty = Picture(np.full((500, 400, 3), 255, np.uint8), 1), np.zeros((250, 200))
+    legend = find_legend(Scene(picture, texts, [], [], [], empty, empty), set())
+    assert [entry.name for entry in legend] == names
 
 
 def lying_label(axes):

@@ -8,7 +8,7 @@ from simplot.checking.completing import completed
 from simplot.checking.correcting import OUT_OF_PLACE, corrected
 from simplot.checking.labels import with_printed_labels
 from simplot.checking.measured import measured_table
-from simplot.errors import MODEL_FAILED, ExtractionError
+from simplot.errors import ExtractionError, ModelFailedError
 from simplot.geometry.reading import Doubt, Reading, Survey
 from simplot.parsing.problems import Problems
 from simplot.table import Table
@@ -31,7 +31,7 @@ def merged(outcome: Future[Table], survey: Survey) -> Table:
         if survey.reading is None:
             raise
         table = measured_table(survey.reading)
-        if error.reason.startswith(MODEL_FAILED):
+        if isinstance(error, ModelFailedError):
             table.warnings.append(f"This is the measurement alone, since {error.reason}.")
         return table
 

@@ -24,10 +24,8 @@ from simplot.parsing.numbers import Number
 _LABEL_SLACK = 0.45  # text heights between a label's centre and where the fit puts it
 _MOST_PROPOSERS = 16  # ticks whose pairs propose a scale
 _POWER = re.compile(r"10[\^⁻⁰¹²³⁴-⁹]")
-_MOST_SEEDS, _MOST_LINES = (
-    100,
-    4,
-)  # numbers that may start a line of ticks, and lines that are tried
+_MOST_SEEDS = 100  # numbers that may each start a line of ticks
+_MOST_LINES = 4  # of those, that are fitted
 _FLUSH = 0.6  # text heights between the ends of labels that are in line
 _SHORTEST_AXIS = 0.35  # of the picture's side
 _EVEN = 0.05  # steps by which a tick may miss its place

@@ -6,14 +6,15 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from simplot.geometry.chart import Chart
-from simplot.geometry.labels import joined, paragraphs
+from simplot.geometry.labels import in_reading_order, joined, paragraphs
 from simplot.geometry.maps import LABEL_ROLES, Role
 from simplot.geometry.ocr import WRITTEN
 from simplot.geometry.shapes import Box, Text, box_of, chains
 from simplot.geometry.slices import Pie
+from simplot.parsing.numbers import CURRENCY_SIGNS
 
 _LEADERS = "-—–•·. "  # what OCR makes of the line from a label to its slice
-_AMOUNT = r"[$€£]?\d+(?:[.,]\d+| \d{3})* ?"
+_AMOUNT = rf"[{CURRENCY_SIGNS}]?\d+(?:[.,]\d+| \d{{3}})* ?"
 _ENDS_WITH_AMOUNT = re.compile(rf"(?P<name>.*?)[\s:,;(]*(?P<amount>(?<![\d.]){_AMOUNT}%?)\)?")
 _STARTS_WITH_SHARE = re.compile(rf"(?P<amount>{_AMOUNT}%)[\s:,;]*(?P<name>.*)")
 _REACH = 1.8  # radii from the pie's centre; text further off is not about one slice
@@ -40,8 +41,7 @@ def find_captions(chart: Chart, pie: Pie) -> list[Caption]:
         and text.confidence > WRITTEN
         and text.box.distance(pie.centre) < _REACH * pie.outer
     ]
-    texts.sort(key=lambda text: (round(text.centre[1] / text.height), text.centre[0]))
-    lines = [(_as_one(parts), parts) for parts in chains(texts, _runs_on)]
+    lines = [(_as_one(parts), parts) for parts in chains(in_reading_order(texts), _runs_on)]
     # A number after a name may be a part of it, unless nothing else gives the amounts.
     names_have_amounts = not keyed and not any("%" in line.string for line, _ in lines)
     captions = []

@@ -7,10 +7,10 @@ import numpy as np
 
 from simplot.geometry.picture import Picture, distance
 from simplot.geometry.shapes import Text
-from simplot.parsing.numbers import Number, parse_number
+from simplot.parsing.numbers import CURRENCY_SIGNS, Number, parse_number
 
 _LOOKALIKES = str.maketrans("OoD○〇lI|一_", "00000111--")
-_ONLY_LOOKALIKES = re.compile(r"[-−一_$€£]?[\dOoD○〇lI|., ]+%?")
+_ONLY_LOOKALIKES = re.compile(rf"[-−一_{CURRENCY_SIGNS}]?[\dOoD○〇lI|., ]+%?")
 _POWER = re.compile(r"10 ?([-−]? ?\d{1,2})")
 _FACTOR = re.compile(
     r"(?:(?:[1l]e|[x×]10\^?)(?P<power>[-+]?\d{1,2}))?(?P<offset>[-+][\d.]+e-?\d{1,2}|\+[\d.]+)?"

@@ -1,7 +1,7 @@
 """Joins lines of text into labels, and finds the place on an axis that each one names."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import pairwise
 from statistics import fmean, median
@@ -14,17 +14,11 @@ from simplot.geometry.picking import nearest
 from simplot.geometry.shapes import Span, Text, X, Y, box_of, chains
 
 _MOST_LINES = 6  # of one label
+_MARKS_TO_A_LABEL = 1.5  # with more, the axis may skip labels
 # In text heights:
 LINE_PITCH = 2.3  # the lines of one label are no further apart
 _TIGHTEST_PITCH = 0.8  # and no nearer
-_PITCHES = (
-    0.5,
-    1.6,
-    1.8,
-    2.0,
-    2.3,
-    2.6,
-)  # those that are tried where labels are stacked as lines are
+_PITCHES = 0.5, 1.6, 1.8, 2.0, 2.3, 2.6  # tried, where labels are stacked as their lines are
 _SAME_LINE = 0.6  # between the middles of texts that are side by side
 _SAME_BAND = 1.4  # from the labels under an axis to a wrapped line of one
 _SAME_LABEL = 1.6  # the widest gap between its parts
@@ -45,13 +39,17 @@ class Label(NamedTuple):
         return all(text.confidence >= LEGIBLE for text in self.texts)
 
 
+def in_reading_order(texts: Iterable[Text]) -> list[Text]:
+    rows = chains(sorted(texts, key=lambda text: text.centre[Y]), _side_by_side)
+    return [text for row in rows for text in sorted(row, key=lambda text: text.centre[X])]
+
+
 def joined(lines: list[Text] | tuple[Text, ...]) -> str:
     """In reading order. A word that was broken at a hyphen or a slash is put back together."""
     if lines and abs(lines[0].angle) == 90:
         ordered = sorted(lines, key=lambda text: text.centre[X] * text.angle)
     else:
-        rows = chains(sorted(lines, key=lambda text: text.centre[Y]), _side_by_side)
-        ordered = [text for row in rows for text in sorted(row, key=lambda text: text.centre[X])]
+        ordered = in_reading_order(lines)
     string = ""
     for text in ordered:
         broken = string.endswith(("-", "/")) and string[-2:-1].strip()
@@ -192,7 +190,7 @@ def _misfit(places: list[float], marks: list[float]) -> float:
     ]
     # Where labels are skipped, each is on a mark instead, and the first is on the first.
     skipping = np.abs(offsets).min(axis=0).mean() / step + min(abs(offsets[:, 0]).argmin(), 1) / 20
-    may_skip = len(marks) > 1.5 * len(places)
+    may_skip = len(marks) > _MARKS_TO_A_LABEL * len(places)
     return float(uneven / 2 + min(fmean(astray), skipping + _SKIPPING if may_skip else 1))
 
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from simplot.geometry.labels import continues, joined
+from simplot.geometry.labels import continues, in_reading_order, joined
 from simplot.geometry.maps import Role
 from simplot.geometry.scene import Scene
 from simplot.geometry.shapes import Box, Text, X, Y, box_of, chains
@@ -34,33 +34,34 @@ class Entry(NamedTuple):
 
 def find_legend(scene: Scene, ticks: set[Text]) -> list[Entry]:
     """In reading order. If any name has a swatch, those without one are not in the legend."""
-    entries: list[Entry] = []
     texts = [text for text in scene.texts if text not in ticks]
-    free = [text for text in texts if text.role != Role.TITLE]
-    swatches = [box for box in scene.swatches if not _is_in_a_line_of_text(box, texts)]
-    for swatch in sorted(swatches, key=lambda box: -box.x.high):
-        beside = [text for text in free if _names(text, swatch)]
-        if beside:
-            name = min(beside, key=lambda text: text.box.x.low)
-            free.remove(name)
-            entries.append(Entry([name], swatch))
-    entries = _together(entries)
-    keyed = bool(entries)
-    free = [text for text in texts if not any(text in entry.texts for entry in entries)]
-    for text in sorted(
-        free, key=lambda text: (round(text.centre[Y] / text.height), text.centre[X])
-    ):
-        if text.role == Role.LEGEND:
-            above = [
-                e for e in entries if continues(e.texts[-1], text) or _runs_on(e.texts[-1], text)
-            ]
-            if above and (keyed or _same_ink(scene, above[0].texts[-1], text)):
-                above[0].texts.append(text)
-            elif not keyed:
-                entries.append(Entry([text], None))
+    entries = _together(_keyed_entries(scene, texts))
+    keyed, taken = bool(entries), {entry.texts[0] for entry in entries}
+    rest = [text for text in texts if text.role == Role.LEGEND and text not in taken]
+    for text in in_reading_order(rest):
+        before = [entry for entry in entries if continues(entry.texts[-1], text)]
+        # Wrapped names may stand as close as words, but each has its own second line.
+        if not before and (keyed or not any(continues(text, below) for below in rest)):
+            before = [entry for entry in entries if _runs_on(entry.texts[-1], text)]
+        if before and (keyed or _same_ink(scene, before[0].texts[-1], text)):
+            before[0].texts.append(text)
+        elif not keyed:
+            entries.append(Entry([text], None))
     entries.sort(key=lambda entry: entry.texts[0].centre[Y])
     rows = chains(entries, lambda a, b: a.texts[0].box.y.gap(b.texts[0].box.y) < 0)
     return [entry for row in rows for entry in sorted(row, key=lambda e: e.texts[0].centre[X])]
+
+
+def _keyed_entries(scene: Scene, texts: list[Text]) -> list[Entry]:
+    """Each swatch with the first text to its right."""
+    entries, free = [], [text for text in texts if text.role != Role.TITLE]
+    swatches = [box for box in scene.swatches if not _is_in_a_line_of_text(box, texts)]
+    for swatch in sorted(swatches, key=lambda box: -box.x.high):
+        if beside := [text for text in free if _names(text, swatch)]:
+            name = min(beside, key=lambda text: text.box.x.low)
+            free.remove(name)
+            entries.append(Entry([name], swatch))
+    return entries
 
 
 def _together(entries: list[Entry]) -> list[Entry]:

@@ -8,10 +8,11 @@ from simplot.geometry.printed import common_unit
 from simplot.geometry.reading import Reading
 from simplot.geometry.shapes import Y
 from simplot.parsing.layout import LABEL, SHARE, series_placeholder
+from simplot.parsing.numbers import CURRENCY, MAGNITUDES
 
 # Small type is spaced so unevenly that OCR may break a word.
-_WORDS = "|".join(" ?".join(word) for word in ("thousand", "million", "billion", "trillion"))
-_MAGNITUDE = re.compile(rf"(?:\bin ?|\()(?:[$€£] ?)?((?:{_WORDS})s?)\b", re.IGNORECASE)
+_WORDS = "|".join(" ?".join(word) for word in MAGNITUDES)
+_MAGNITUDE = re.compile(rf"(?:\bin ?|\()(?:{CURRENCY} ?)?((?:{_WORDS})s?)\b", re.IGNORECASE)
 _BRACKETED = re.compile(r"[(\[](?:in )?([^\s()\[\]=]{1,12})[)\]]$")
 
 

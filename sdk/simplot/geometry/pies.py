@@ -16,10 +16,7 @@ from simplot.geometry.shapes import Box, Text
 from simplot.geometry.slices import Pie, Slice, find_slices
 from simplot.geometry.stacks import look_of
 
-_MEASURED_AT, _MARKED_AT = (
-    0.8,
-    0.7,
-)  # of the radius: where slices are cut, and where they are marked
+_MEASURED_AT, _MARKED_AT = 0.8, 0.7  # of the radius
 _CUT_ERROR = 3  # pixels, for both of a slice's edges
 _BESIDE = 5  # text heights from the rim; a caption this near must belong to a slice
 _DISAGREEMENT = 0.1  # turns; the most that a share's difference from its slice's adds to the cost
@@ -91,9 +88,9 @@ def _assigned(captions: list[Caption], pie: Pie, slices: list[Slice]) -> list[tu
         turn = pie.turn((x, y) if math.dist((x, y), pie.centre) > pie.outer else caption.box.centre)
         for column, piece in enumerate(slices):
             away = abs((turn - piece.middle + 0.5) % 1 - 0.5)
+            # Above a power of 1, two small misses beat a large one, so leaders do not cross.
             costs[row, column] = (max(away - piece.share / 2, 0) + away / 4) ** 1.2
             if caption.amount and (number := figure(caption.amount.string)) and number.unit == "%":
-                costs[row, column] += min(
-                    abs(number.value - 100 * piece.share) / 100, _DISAGREEMENT
-                )
+                difference = abs(number.value - 100 * piece.share) / 100
+                costs[row, column] += min(difference, _DISAGREEMENT)
     return [(captions[row], column) for row, column in cheapest_pairs(costs)]

@@ -137,6 +137,7 @@ def measured_bar(picture: Picture, box: Box, direction: int) -> Bar:
 
 
 def _recut(chart: Chart, direction: int, stack: Stack) -> Stack:
+    # The thickest bar sets the width, and of two as thick, the longer.
     across = max(stack, key=lambda bar: bar.across.length * bar.along.length**0.1).across
     if across.length < _NO_INSIDE:
         return stack

@@ -108,7 +108,7 @@ class Stamper:
         return [blot for blot in blots if not any(blot is tick for tick in ticks)]
 
     def _copies(self, stamp: Blot) -> list[Marker]:
-        """Stamps the ink that is left, first where the stamp's outline shows best."""
+        """Stamps the ink that is left."""
         shape, area = stamp.shape.astype(np.float32), stamp.shape.sum()
         if self._free.sum() < _NEW * area:
             return []
@@ -123,6 +123,7 @@ class Stamper:
             stamp.colour, self.paper
         ) > _SAME_HUE * self._strength
         fresh = _share((self._free & own).astype(np.float32), shape)[rows, columns]
+        # Of places that overlap, the best inked wins, and then the one whose outline shows.
         merit = clear + 3 * present[rows, columns] + 0.3 * fresh
         found, (height, width) = [], shape.shape
         x, y = np.subtract(self._centre(stamp), [stamp.box.x.low, stamp.box.y.low]).tolist()

@@ -125,6 +125,7 @@ class Strokes:
             1 - ink_distance(colours.astype(np.float32), ink, paper) / (2.5 * SAME_COLOUR), 0, 1
         )
         totals = weights.sum(axis=1)
+        # Where a label or another line covers part of the stroke, its middle is not known.
         whole = totals > 0.6 * np.quantile(totals, 0.7) + 0.1 if len(xs) else totals > 0
         if whole.sum() < max(5, len(xs) / 3):
             return None

@@ -12,14 +12,14 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import OSA
 
-from simplot.parsing.numbers import parse_number
+from simplot.parsing.numbers import DASHES, parse_number
 
 _WORD = re.compile(
     r"\d+(?:[.,]\d+)*|[^\W\d_]+|[+#<>≤≥%$€£¥]"
     r"|(?<!\w)(?<!\d )-(?=\d)|(?<=[a-z])-$"  # a minus, and not a dash
     r"|[\u0483-\u1dff\u3099\u309a]"  # in other scripts, marks tell words apart
 )
-_SIGNS = str.maketrans(dict.fromkeys("−–—‒‐‑", "-") | {"&": " and "})
+_SIGNS = str.maketrans(DASHES | {"&": " and "})
 _MONTHS = "january february march april may june july august september october november december"
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
 _SHORT_FORMS = {word: word[:3] for word in f"{_MONTHS} {_WEEKDAYS} sept tues thurs".split()}

@@ -9,14 +9,16 @@ from functools import lru_cache
 from typing import NamedTuple
 
 _MISSING = frozenset(["", "nan", "nan%", "n/a", "#n/a", "na", "n.a.", "none", "null", "..", "..."])
-_POWERS = {"thousand": 3, "million": 6, "billion": 9, "trillion": 12, "mn": 6, "bn": 9, "tn": 12}
+MAGNITUDES = {"thousand": 3, "million": 6, "billion": 9, "trillion": 12}
+_POWERS = MAGNITUDES | {"mn": 6, "bn": 9, "tn": 12}
 _POWER_LETTERS = {"k": 3, "m": 6, "b": 9, "t": 12}
 _MAX_LENGTH = 64  # characters; no printed number is longer
 
-_DASHES = str.maketrans(dict.fromkeys("−–—‒‐‑﹣", "-") | {"’": "'"})
+DASHES = dict.fromkeys("−–—‒‐‑﹣", "-")
+_PLAIN = str.maketrans(DASHES | {"’": "'"})
 _SUPERSCRIPT = re.compile(r"(?<=\d)[⁺⁻]?[⁰¹²³⁴⁵⁶⁷⁸⁹]+")
-_SIGNS = "$€£¥₹₩₽₺₪₫₱₦฿¢"
-CURRENCY = rf"(?:[A-Z]{{0,2}}[{_SIGNS}]|USD|EUR|GBP|JPY|CNY|CHF|INR|CAD|AUD|Rs\.?)"
+CURRENCY_SIGNS = "$€£¥₹₩₽₺₪₫₱₦฿¢"
+CURRENCY = rf"(?:[A-Z]{{0,2}}[{CURRENCY_SIGNS}]|USD|EUR|GBP|JPY|CNY|CHF|INR|CAD|AUD|Rs\.?)"
 _NUMBER = re.compile(
     rf"""
     (?P<sign>[-+])?\ ?(?P<currency>{CURRENCY})?\ ?(?(sign)|(?P<late_sign>[-+])?)
@@ -24,7 +26,7 @@ _NUMBER = re.compile(
       | (?P<digits>[.,]?\d(?:[\d.,']|\ (?=\d{{3}}(?!\d)))*)
         (?:(?:[eE]|\ ?[x×·]\ ?10\^)(?P<exponent>[-+]?\d{{1,3}}))? )
     (?P<gap>\ ?)
-    (?P<suffix>(?:[^\W\d_]|[%‰°{_SIGNS}])(?:[^\W\d_]|[%°{_SIGNS}/.\ ]|[23]$)*)?
+    (?P<suffix>(?:[^\W\d_]|[%‰°{CURRENCY_SIGNS}])(?:[^\W\d_]|[%°{CURRENCY_SIGNS}/.\ ]|[23]$)*)?
     """,
     re.VERBOSE,
 )
@@ -44,7 +46,7 @@ class Number(NamedTuple):
 
 
 def is_missing(text: str) -> bool:
-    return text.translate(_DASHES).strip(" -*").lower() in _MISSING
+    return text.translate(_PLAIN).strip(" -*").lower() in _MISSING
 
 
 def is_text(cell: str) -> bool:
@@ -78,7 +80,7 @@ def _readings(text: str) -> dict[str, Number]:
     """The number under each decimal mark with which it is well formed."""
     if len(text) > _MAX_LENGTH:
         return {}
-    text = unicodedata.normalize("NFKC", _SUPERSCRIPT.sub(r"^\g<0>", text)).translate(_DASHES)
+    text = unicodedata.normalize("NFKC", _SUPERSCRIPT.sub(r"^\g<0>", text)).translate(_PLAIN)
     text = " ".join(text.split()).rstrip("*†‡ ")  # footnote marks
     if re.fullmatch(r"\([^-+].*\)", text):  # an accountant's minus
         text = f"-{text[1:-1]}"
@@ -100,7 +102,7 @@ def _readings(text: str) -> dict[str, Number]:
 
 def _scale_and_unit(suffix: str, currency: str | None, spaced: bool) -> tuple[int, str | None]:
     """Split what follows the digits (`M`, `bn €`, `kg`) into a power of ten and a unit."""
-    word, rest = re.split(rf"\.? |\.?(?=[{_SIGNS}]|$)", suffix, maxsplit=1)
+    word, rest = re.split(rf"\.? |\.?(?=[{CURRENCY_SIGNS}]|$)", suffix, maxsplit=1)
     is_money = bool(currency or re.fullmatch(CURRENCY, rest))
     if (power := _POWERS.get(word.lower().removesuffix("s"))) is None:
         # Standing apart, or in lower case, most letters are units: 300 K, 5m, 2t.

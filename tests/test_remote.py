@@ -179,6 +179,11 @@ def test_a_models_failure_keeps_its_class_on_the_wire():
     assert (type(error), error.reason) == (ModelFailedError, "the model failed: no memory")
 
 
+def test_a_default_is_sent_only_if_it_is_named():
+    for options in {}, {"reader": "auto"}, {"exact": False}:
+        assert Simplot(url="http://localhost", **options).settings.for_request() == options
+
+
 def test_a_key_is_not_shown():
     assert "secret" not in repr(Simplot(url="http://localhost", headers=KEY).settings)
 

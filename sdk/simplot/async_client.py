@@ -7,13 +7,14 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from simplot.client import Chart, Images, Questions, Simplot
+from simplot.calls import Chart, Images, Questions, each_input
+from simplot.client import Simplot
 from simplot.errors import SimplotError
 from simplot.futures import then
 from simplot.images.sources import ImageInput
 from simplot.names import Listed, Names
 from simplot.questions.asking import outcomes_of
-from simplot.settings import DEFAULT_MODEL, check_timeout, raises_on_error
+from simplot.settings import DEFAULT_MODEL, raises_on_error
 from simplot.table import Table
 
 if TYPE_CHECKING:
@@ -36,8 +37,7 @@ class AsyncSimplot:
         *,
         timeout: float | None = None,
     ) -> Table:
-        check_timeout(timeout)
-        start = partial(self._client._start, image, Names.of(rows, columns), timeout)
+        start = partial(self._client._call(timeout).extract, image, Names.of(rows, columns))
         pending = await _started(start, lambda pending: [pending.table])
         try:
             await asyncio.wait([_finished(pending.table)], timeout=timeout)
@@ -57,7 +57,8 @@ class AsyncSimplot:
         loop = asyncio.get_running_loop()
         if isinstance(images, AsyncIterable):
             images = _from_loop(images, loop)
-        batch, results = self._client._batch(images, Names.of(rows, columns), on_error, timeout)
+        batch = self._client._call(timeout).batch(Names.of(rows, columns), on_error)
+        results = batch.read(each_input(images))
         thread = ThreadPoolExecutor(1, "simplot-batch")
         try:
             while result := await loop.run_in_executor(thread, next, results, None):
@@ -78,7 +79,7 @@ class AsyncSimplot:
     ) -> Any:
         """An `Answer`, or a list of them for a list of questions."""
         raises = raises_on_error(on_error)
-        start = partial(self._client._start_asking, chart, question, given, timeout)
+        start = partial(self._client._call(timeout).ask, chart, question, given)
         answers = await _started(start, list)
         try:
             outcomes = []
@@ -98,7 +99,7 @@ class AsyncSimplot:
         reword: bool = False,
         timeout: float | None = None,
     ) -> str:
-        start = partial(self._client._start_describing, chart, about, reword, timeout)
+        start = partial(self._client._call(timeout).describe, chart, about, reword)
         return await asyncio.wrap_future(await _started(start, lambda text: [text]))
 
     async def extract_surface(self, image: ImageInput, **options: Any) -> "Surface":

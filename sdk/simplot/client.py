@@ -3,38 +3,27 @@
 import os
 import weakref
 from collections.abc import Generator, Iterable, Mapping
-from concurrent.futures import Future
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, cast, overload
-
-from PIL import Image, ImageSequence
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, overload
 
 from simplot.answer import Answer
 from simplot.backends.plans import Plan
 from simplot.backends.selection import prepare_model
-from simplot.batch import Batch, Pending, only_chart
-from simplot.describing.description import start_describing
-from simplot.describing.intents import check_about
+from simplot.calls import Call, Chart, Images, Questions, each_input
 from simplot.errors import (
     ClosedError,
     LMMError,
     SimplotError,
-    UsageError,
 )
 from simplot.exporting import export, export_repository
-from simplot.futures import settle
-from simplot.images.backdrops import Backdrop
 from simplot.images.formats import MAX_PAGES
-from simplot.images.sources import Document, ImageInput, Page, is_single_input, page_or_document
+from simplot.images.sources import ImageInput
 from simplot.lmm.endpoint import Endpoint
-from simplot.names import NO_NAMES, Listed, Names
-from simplot.questions.asking import outcomes_of, start_asking
-from simplot.questions.wording import checked_questions
+from simplot.names import Listed, Names
+from simplot.questions.asking import outcomes_of
 from simplot.runtime import Runtime
 from simplot.settings import (
     DEFAULT_MODEL,
-    GIVEN,
     TIME_LIMIT,
     Place,
     Settings,
@@ -50,9 +39,6 @@ if TYPE_CHECKING:
     from simplot.surfaces.result import Surface
 
 T = TypeVar("T")
-Images = ImageInput | Iterable[ImageInput]
-Chart = ImageInput | Table
-Questions = list[str] | tuple[str, ...]
 
 
 class Simplot:
@@ -65,8 +51,8 @@ class Simplot:
         self,
         model: str | os.PathLike[str] = DEFAULT_MODEL,
         *,
-        reader: str = "auto",
-        exact: bool = False,
+        reader: str | None = None,
+        exact: bool | None = None,
         device: str = "auto",
         backend: str = "auto",
         precision: str = "auto",
@@ -131,8 +117,7 @@ class Simplot:
         `rows` and `columns` name the labels and the series that are wanted, in the order wanted.
         `timeout` is in seconds, and does not count fetching or loading the model.
         """
-        check_timeout(timeout)
-        return self._start(image, Names.of(rows, columns), timeout).result(timeout)
+        return self._call(timeout).extract(image, Names.of(rows, columns)).result(timeout)
 
     @overload
     def extract_many(
@@ -170,7 +155,8 @@ class Simplot:
         With `on_error="return"`, a page that fails yields its error, and the rest go on.
         `timeout` is the longest wait for any one result.
         """
-        return self._batch(images, Names.of(rows, columns), on_error, timeout)[1]
+        batch = self._call(timeout).batch(Names.of(rows, columns), on_error)
+        return _holding(self, batch.read(each_input(images)))
 
     @overload
     def ask(
@@ -213,7 +199,7 @@ class Simplot:
         `timeout` limits the wait for the table, and then again that for the answers.
         """
         raises = raises_on_error(on_error)
-        outcomes = outcomes_of(self._start_asking(chart, question, given, timeout), raises)
+        outcomes = outcomes_of(self._call(timeout).ask(chart, question, given), raises)
         return outcomes[0] if isinstance(question, str) else outcomes
 
     def describe(
@@ -228,7 +214,7 @@ class Simplot:
 
         No LMM is called unless `reword` is set, and even then every figure is computed here.
         """
-        text = self._start_describing(chart, about, reword, timeout)
+        text = self._call(timeout).describe(chart, about, reword)
         try:
             return text.result()
         finally:
@@ -310,77 +296,8 @@ class Simplot:
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_runtimes": {}}
 
-    def _start(self, image: ImageInput, names: Names, timeout: float | None) -> Pending:
-        self._runtime()  # a closed client says so before it opens a file
-        found = self._page_or_table(image, names, timeout)
-        if isinstance(found, Table):
-            return Pending(settle(Future(), found), found.source, found.page)
-        return self._start_page(found, names, timeout)
-
-    def _page_or_table(
-        self, image: ImageInput, names: Names, timeout: float | None
-    ) -> Page | Table:
-        found = page_or_document(image)
-        if isinstance(found, Document):
-            return only_chart(self._runtime(), found, names, timeout)
-        return found
-
-    def _start_page(self, page: Page, names: Names, timeout: float | None) -> Pending:
-        runtime = self._runtime()
-        if timeout:
-            return Pending(runtime.submit_to_worker(page, names, True), page.source, page.number)
-        return Pending(runtime.submit(page, names), page.source, page.number)
-
-    def _start_asking(
-        self, chart: Chart, question: str | Questions, given: str, timeout: float | None
-    ) -> list[Future[Answer]]:
-        check_timeout(timeout)
-        if given not in GIVEN:
-            raise UsageError(f"given must be one of {', '.join(GIVEN)}, not {given!r}")
-        questions, chat = checked_questions(question), self._runtime().chat
-        table: Table | None
-        page = chart if isinstance(chart, Table) else self._page_or_table(chart, NO_NAMES, timeout)
-        if isinstance(page, Table):
-            table, backdrop = page, None if given == "table" else vars(page)["backdrop"]
-            image = backdrop.load()[0] if backdrop else None
-            if given == "image" and image is None:
-                raise UsageError("this table does not know its image")
-        else:
-            image = page.load()
-            table = None if given == "image" else self._recent_table(page, image, timeout)
-        table, image = None if given == "image" else table, None if given == "table" else image
-        return start_asking(chat, questions, table, image, given == "instruction", timeout)
-
-    def _start_describing(
-        self, chart: Chart, about: str | None, reword: bool, timeout: float | None
-    ) -> Future[str]:
-        check_timeout(timeout)
-        check_about(about)
-        chat = self._runtime().chat if reword else None
-        page = chart if isinstance(chart, Table) else self._page_or_table(chart, NO_NAMES, timeout)
-        table = page if isinstance(page, Table) else self._recent_table(page, page.load(), timeout)
-        return start_describing(table, about, chat, timeout)
-
-    def _recent_table(self, page: Page, image: Image.Image, timeout: float | None) -> Table:
-        page = replace(page, decode=lambda: image)
-        table = self._runtime().recent.table(
-            image, lambda: self._start_page(page, NO_NAMES, timeout).result(timeout), not timeout
-        )
-        return replace(table, source=page.source, backdrop=Backdrop.of(page))
-
-    def _batch(
-        self, images: Images, names: Names, on_error: str, timeout: float | None
-    ) -> tuple[Batch, Generator[Table | SimplotError, None, None]]:
-        check_timeout(timeout)
-        raises = raises_on_error(on_error)
-        if is_single_input(images):
-            images = [cast(ImageInput, images)]
-        elif isinstance(images, ImageSequence.Iterator):  # it yields one image, moved each time
-            images = [images.im]
-        elif not isinstance(images, Iterable):
-            raise UsageError(f"expected images or an iterable of them, not {type(images).__name__}")
-        batch = Batch(self._runtime(), names, timeout, raises)
-        return batch, _holding(self, batch.read(cast(Iterable[ImageInput], images)))
+    def _call(self, timeout: float | None) -> Call:
+        return Call(self._runtime(), timeout)
 
     def _runtime(self) -> Runtime:
         if self._closed:

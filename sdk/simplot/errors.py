@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Self
 
-MODEL_FAILED = "the model failed"  # starts the reason where the fault is not the chart's
-
 
 class SimplotError(Exception):
     """`source` and `page` name the input at fault, where there is one."""

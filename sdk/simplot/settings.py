@@ -64,6 +64,8 @@ class Settings:
     headers: Mapping[str, str] | None = field(default=None, repr=False)  # they hold secrets
     ca_file: str | None = None
     retry_for: float | None = None
+    # The options of a request that were given. One that was left out is the server's.
+    named: tuple[str, ...] = field(default=(), compare=False)
 
     @classmethod
     def of(cls, cache_dir: Any = None, offline: bool | None = None, **options: Any) -> "Settings":
@@ -72,7 +74,8 @@ class Settings:
         if offline is None:  # anything but a plain no means offline, so that a typo sends nothing
             offline = os.environ.get("SIMPLOT_OFFLINE", "").strip().lower() not in _NO
         folder = user_path(cache_dir, "cache_dir") if cache_dir else None
-        return cls(cache_dir=folder, offline=offline, **options)
+        named = {n: value for n in OF_A_REQUEST if (value := options.pop(n, None)) is not None}
+        return cls(cache_dir=folder, offline=offline, named=tuple(named), **named, **options)
 
     @property
     def token_limit(self) -> int:
@@ -91,7 +94,7 @@ class Settings:
         return {n: value for n in names if (value := getattr(self, n)) != getattr(Settings, n)}
 
     def for_request(self) -> dict[str, Any]:
-        return self.chosen(*OF_A_REQUEST)
+        return self.chosen(*OF_A_REQUEST) | {name: getattr(self, name) for name in self.named}
 
     def for_server(self) -> dict[str, Any]:
         """What a server keeps. Triton gives each instance its device."""

@@ -14,7 +14,7 @@ import numpy as np
 from simplot.engine.backend import Backend
 from simplot.engine.scheduler import Scheduler
 from simplot.engine.sequence import Generation, Request, Sequence
-from simplot.errors import MODEL_FAILED, ClosedError, ExtractionError
+from simplot.errors import ClosedError, ModelFailedError
 
 
 class Counts(NamedTuple):
@@ -122,6 +122,6 @@ def _failing(sequences: list[Sequence]) -> Iterator[None]:
     except Exception as cause:
         traceback.clear_frames(cause.__traceback__)
         for sequence in sequences:
-            error = ExtractionError(f"{MODEL_FAILED}: {type(cause).__name__} {cause}")
+            error = ModelFailedError(f"the model failed: {type(cause).__name__} {cause}")
             error.__cause__ = cause
             sequence.fail(error)

@@ -34,12 +34,10 @@ def name(reading: Reading, chart: Chart) -> None:
 
 
 def _stand_in(reading: Reading) -> str | None:
-    """For a lone series. A value axis with no title leaves it to the chart's to say what it is."""
+    """For a lone series, the chart's title says what it is."""
     if len(reading.series) > 1:
         return None
-    if reading.title:
-        return reading.title if reading.series[0].axis else None
-    return SHARE if reading.kind == "pie" and reading.unit == "%" else None
+    return reading.title or (SHARE if reading.kind == "pie" and reading.unit == "%" else None)
 
 
 def _unit(printed: str | None, axis_title: str, elsewhere: list[str]) -> str | None:

@@ -1,71 +1,60 @@
-"""Scores the readers beside `exact=True`, or any other options, on charts with known tables."""
+"""Scores the readers beside `exact=True` on charts with known tables."""
 
-import argparse
-import json
-import time
-from collections import Counter, defaultdict
-from dataclasses import asdict, replace
+from collections import Counter
+from dataclasses import replace
 from itertools import compress
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from tqdm import tqdm
 
 from rightness import is_right
+from setting import Blocks, Setting, grid
 from simplot import Simplot, Table
 from simplot.scoring import LabelledChart, Scores, labelled_charts, mean_scores, score
 
 # Percent of ChartQA's test split. A sample of it is weighted back to these.
 CHARTQA_SOURCES = {"two_col": 63, "multi_col": 18, "owid": 9, "pew": 8, "oecd": 2}
-CONFIDENCE_BANDS = (0, 0.8, 0.9, 0.97)
+CONFIDENCE_BANDS = (0.97, 0.9, 0.8, 0)
+SCORES = {"RD-F1": "rd_f1", "RMS-F1": "rms_f1", "Value F1": "value_f1"}
+
+_tables: dict[tuple[str, Path], Table | None] = {}  # several figures need the same readings
 
 
-def chartqa_source(name: str) -> str:
-    for source in "two_col", "multi_col", "oecd":
-        if name.lower().startswith(source):
-            return source
-    return "owid" if len(name) > 10 else "pew"  # both are numbers, of different lengths
+class Read(NamedTuple):
+    chart: LabelledChart
+    table: Table | None
+    scores: Scores
+
+    @property
+    def verified(self) -> bool:
+        return bool(self.table and self.table.verified)
 
 
-def chartqa_weights(charts: list[LabelledChart]) -> list[float]:
-    sources = [chartqa_source(chart.image.stem) for chart in charts]
-    counts = Counter(sources)
-    return [CHARTQA_SOURCES[source] / counts[source] for source in sources]
-
-
-def read_all(charts: list[LabelledChart], options: dict[str, object]) -> tuple[list, float]:
-    with Simplot(**options).load() as client:
-        started = time.perf_counter()
-        results = client.extract_many([chart.image for chart in charts], on_error="return")
-        progress = tqdm(results, total=len(charts), disable=None)
-        tables = [result if isinstance(result, Table) else None for result in progress]
-        return tables, (time.perf_counter() - started) / len(charts)
-
-
-def by_confidence(tables: list[Table | None], scores: list[Scores]) -> list[list]:
-    bands = defaultdict(list)
-    for table, scored in zip(tables, scores, strict=True):
-        confidence = table.confidence if table else 0
-        bands[max(low for low in CONFIDENCE_BANDS if low <= confidence)].append(scored)
-    return [
-        [f"from {low}", len(bands[low]), f"{mean_scores(bands[low]).rd_f1:.1f}"]
-        for low in sorted(bands, reverse=True)
-    ]
-
-
-def part_of(charts: list[LabelledChart], part: str) -> list[LabelledChart]:
-    """`1,2/3` is the second and third of every three, in the order of their file names."""
-    places, _, period = part.partition("/")
-    ordered = sorted(charts, key=lambda chart: chart.image.name)
-    return [c for n, c in enumerate(ordered) if str(n % int(period)) in places.split(",")]
-
-
-def labelled_part(folder: Path, part: str) -> list[LabelledChart]:
-    charts = labelled_charts(folder)
+def part(setting: Setting, name: str, places: list[int], period: int) -> list[LabelledChart]:
+    """Those places in each `period` charts of the set, in the order of their file names."""
+    charts = labelled_charts(setting.data / "charts" / name)
     for chart in charts:
         if not isinstance(chart, LabelledChart):
             raise chart
-    return part_of(charts, part)
+    ordered = sorted(charts, key=lambda chart: chart.image.name)
+    return setting.spread([c for n, c in enumerate(ordered) if n % period in places])
+
+
+def read(charts: list[LabelledChart], fractions: bool = False, **options: object) -> list[Read]:
+    key = repr(sorted(options.items()))
+    images = [chart.image for chart in charts if (key, chart.image) not in _tables]
+    with Simplot(**options) as client:
+        results = tqdm(
+            client.extract_many(images, on_error="return"), total=len(images), disable=None
+        )
+        for image, result in zip(images, results, strict=True):
+            _tables[key, image] = result if isinstance(result, Table) else None
+    tables = [_tables[key, chart.image] for chart in charts]
+    if fractions:
+        tables = [as_labelled(t, chart.truth) for t, chart in zip(tables, charts, strict=True)]
+    return [Read(c, t, score(t, c.truth)) for c, t in zip(charts, tables, strict=True)]
 
 
 def as_labelled(table: Table | None, truth: Table) -> Table | None:
@@ -76,62 +65,99 @@ def as_labelled(table: Table | None, truth: Table) -> Table | None:
     return max(table, replace(table, rows=rows), key=lambda option: score(option, truth).value_f1)
 
 
-def groupings(charts: list[LabelledChart], chartqa: bool) -> dict[str, list[float]]:
-    """The weight of each chart in each row of the report."""
-    groups = {"all": [1.0] * len(charts)}
-    if chartqa:
-        groups["by source"] = chartqa_weights(charts)
-    scatter = [float(chart.truth.kind == "scatter") for chart in charts]
-    if 0 < sum(scatter) < len(charts):
-        groups |= {"scatter": scatter, "others": [1 - weight for weight in scatter]}
-    return groups
+def chartqa_source(name: str) -> str:
+    for source in "two_col", "multi_col", "oecd":
+        if name.lower().startswith(source):
+            return source
+    return "owid" if len(name) > 10 else "pew"  # both are numbers, of different lengths
 
 
-def parse_arguments(default_options: list[str]) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="holds png/ and tables/")
-    parser.add_argument("--part", default="0/1", help="such as 1,2/3: two of every three charts")
-    parser.add_argument("--chartqa", action="store_true", help="also weight by ChartQA's sources")
-    parser.add_argument("--fractions", action="store_true", help="50%% may be labelled as 0.5")
-    parser.add_argument(
-        "--options",
-        nargs="+",
-        default=default_options,
-        help="JSON arguments of each Simplot to score",
-    )
-    parser.add_argument("--output", type=Path, default=Path("build/benchmarks"))
-    return parser.parse_args()
+def by_source(charts: list[LabelledChart]) -> list[float]:
+    sources = [chartqa_source(chart.image.stem) for chart in charts]
+    counts = Counter(sources)
+    return [CHARTQA_SOURCES[source] / counts[source] for source in sources]
 
 
-def main(default_options: list[str], report: str) -> None:
-    arguments = parse_arguments(default_options)
-    charts, rows, read = labelled_part(arguments.folder, arguments.part), [], {}
-    for options in arguments.options:
-        tables, seconds = read_all(charts, json.loads(options))
-        read[options] = [table and asdict(table) for table in tables]
-        if arguments.fractions:
-            tables = [as_labelled(t, chart.truth) for t, chart in zip(tables, charts, strict=True)]
-        scores = [score(table, chart.truth) for table, chart in zip(tables, charts, strict=True)]
-        first = next(iter(read.values()))
-        same = sum(
-            bool(a and b and a["raw"] and a["raw"] == b["raw"])
-            for a, b in zip(first, read[options], strict=True)
+def mean(found: list[Read], name: str, weights: list[float] | None = None) -> float:
+    return getattr(mean_scores([one.scores for one in found], weights), SCORES[name])
+
+
+def readers(setting: Setting) -> Blocks:
+    chartqa, papers = part(setting, "chartqa", [1, 2], 3), part(setting, "papers", [2], 8)
+    scatteract, cases = part(setting, "scatteract", [1], 4), part(setting, "cases", [0], 1)
+    is_scatter = [chart.truth.kind == "scatter" for chart in papers]
+    others = [chart for chart in papers if chart.truth.kind != "scatter"]
+
+    def row(title: str, charts: list, name: str, weights=None, fractions=False) -> list:
+        exact, default = read(charts, fractions, exact=True), read(charts, fractions)
+        share = np.average([one.verified for one in default], weights=weights)
+        means = (f"{mean(found, name, weights):.1f}" for found in (exact, default))
+        return [title, name, len(charts), *means, f"{share:.0%}"]
+
+    wanted = [
+        ("ChartQA, by source", chartqa, "RD-F1", by_source(chartqa)),
+        ("Figures from scientific papers", papers, "Value F1", None, True),
+        ("ChartQA, by source", chartqa, "RMS-F1", by_source(chartqa)),
+        ("ChartQA, each chart alike", chartqa, "RD-F1"),
+        ("The papers' bar charts", others, "Value F1", None, True),
+        ("The papers' scatter plots", list(compress(papers, is_scatter)), "Value F1", None, True),
+        ("Scatteract's drawn scatter plots", scatteract, "Value F1"),
+        ("One of each troublesome kind", cases, "RD-F1"),
+    ]
+    rows = [row(*arguments) for arguments in wanted if arguments[1]]
+    columns = ["Set", "Score", "Charts", "`exact=True`", "Default", "Verified"]
+    headline = [[title, name, ours, exact] for title, name, _, exact, ours, _ in rows[:2]]
+    checked = {
+        "ChartQA": read(chartqa),
+        "ChartQA, with several series": read(part(setting, "chartqa-multi", [1], 2)),
+        "The papers' figures": read(papers, True),
+        "Other figures, measured alone": read(
+            part(setting, "papers", [1], 2), True, reader="geometry"
+        ),
+        "Scatteract and the troublesome kinds": read(scatteract + cases),
+    }
+    return {
+        "accuracy": grid(columns, rows, 2),
+        "headline-accuracy": grid(["", "Score", "Simplot", "DePlot"], headline, 2),
+        "verified": verified(checked),
+        "confidence": by_confidence(read(chartqa), read(papers, True)),
+    }
+
+
+def verified(sets: dict[str, list[Read]]) -> str:
+    rows = []
+    for title, found in sets.items():
+        sure = [one for one in found if one.verified]
+        differing = [o.chart.image.stem for o in sure if not is_right(o.table, o.chart.truth)]
+        rows.append([title, ", ".join(f"`{name}`" for name in differing), len(found), len(sure)])
+    return grid(["Set", "Verified, and unlike the set's table", "Charts", "Verified"], rows, 2)
+
+
+def by_confidence(*sets: list[Read]) -> str:
+    def band(one: Read) -> float:
+        return next(
+            low for low in CONFIDENCE_BANDS if low <= (one.table.confidence if one.table else 0)
         )
-        verified = [bool(table and table.verified) for table in tables]
-        for name, weights in groupings(charts, arguments.chartqa).items():
-            figures = [*mean_scores(scores, weights), 100 * np.average(verified, weights=weights)]
-            rows.append([options, name, *(f"{x:.2f}" for x in [*figures, seconds]), same])
-    arguments.output.mkdir(parents=True, exist_ok=True)
-    (arguments.output / report).write_text(json.dumps(read))
-    columns = ["Options", "Charts", "RD-F1", "RMS-F1", "Value F1", "Verified %", "s a chart"]
-    print(Table([*columns, "Text as first"], rows, f"{len(charts)} charts"))
-    print(Table(["Confidence", "Charts", "RD-F1"], by_confidence(tables, scores), options))
-    checked = list(compress(zip(tables, charts, strict=True), verified))
-    differing = [chart.image.stem for table, chart in checked if not is_right(table, chart.truth)]
-    print(
-        f"Of {len(checked)} verified tables, {len(differing)} differ from their labels:", *differing
-    )
+
+    rows = []
+    for low in CONFIDENCE_BANDS:
+        rows.append(row := [f"From {low}"])
+        for found in ([one for one in found if band(one) == low] for found in sets):
+            row += [len(found), f"{mean(found, 'RD-F1'):.1f}" if found else ""]
+    return grid(["`confidence`", "ChartQA", "RD-F1", "Figures", "RD-F1"], rows)
 
 
-if __name__ == "__main__":
-    main(['{"exact": true}', '{"reader": "model"}', '{"reader": "auto"}'], "accuracy.json")
+def precisions(setting: Setting) -> Blocks:
+    charts = part(setting, "chartqa", [0], 1) + part(setting, "chartqa-multi", [1], 2)
+    return {"precisions": beside_exact(charts, '`reader="model"`, in int8', reader="model")}
+
+
+def beside_exact(charts: list[LabelledChart], title: str, **options: object) -> str:
+    exact, rows = read(charts, exact=True), []
+    for name, found in ("`exact=True`", exact), (title, read(charts, **options)):
+        same = sum(
+            (a.table and a.table.raw) == (b.table and b.table.raw)
+            for a, b in zip(exact, found, strict=True)
+        )
+        rows.append([name, *(f"{mean(found, score):.2f}" for score in SCORES), same])
+    return grid([f"{len(charts)} charts", *SCORES, "Same text"], rows)

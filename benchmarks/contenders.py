@@ -6,10 +6,12 @@ The peers may run in another environment, so nothing here imports Simplot on the
 import argparse
 import functools
 import json
+import os
 import resource
 import sys
 import time
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -32,12 +34,15 @@ Reader = Callable[[str], Reading]
 
 
 def simplot_reader(**options: Any) -> Reader:
-    from simplot import Simplot
+    from simplot import ExtractionError, InputError, Simplot, Table
 
     client = Simplot(device="cpu", **options).load()
 
     def read(path: str) -> Reading:
-        table = client.extract(path)
+        try:
+            table = client.extract(path)
+        except (ExtractionError, InputError):  # its time counts all the same
+            table = Table([""], [])
         stages = {
             stage: sum(table.timings.get(part, 0) for part in parts)
             for stage, parts in STAGES.items()
@@ -102,26 +107,15 @@ def on_white(path: str) -> Image.Image:
     return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")
 
 
-def transformers_reader() -> Reader:
-    from transformers import Pix2StructForConditionalGeneration
-
-    return peer_reader(Pix2StructForConditionalGeneration.from_pretrained(MODEL, revision=REVISION))
-
-
-def optimum_reader(folder: Path) -> Reader:
-    from optimum.onnxruntime import ORTModelForPix2Struct
-
-    return peer_reader(ORTModelForPix2Struct.from_pretrained(folder, use_cache=True))
-
-
-def export_for_optimum(folder: Path) -> None:
-    from optimum.onnxruntime import ORTModelForPix2Struct
-
-    image_processor()
-    model = ORTModelForPix2Struct.from_pretrained(
-        MODEL, revision=REVISION, export=True, use_cache=True
-    )
-    model.save_pretrained(folder)
+def exported_reader(module: str, class_name: str, folder: Path) -> Reader:
+    """Exports the model on first use. Each library runs it with its own defaults."""
+    kind = getattr(import_module(module), class_name)
+    if not (folder / "config.json").exists():
+        image_processor()
+        model = kind.from_pretrained(MODEL, revision=REVISION, export=True, use_cache=True)
+        model.save_pretrained(folder)
+        os.execv(sys.executable, sys.orig_argv)  # so that the export's memory is not counted
+    return peer_reader(kind.from_pretrained(folder, use_cache=True))
 
 
 def peak_megabytes() -> float:
@@ -132,17 +126,19 @@ def peak_megabytes() -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("name")
-    parser.add_argument("optimum_folder", type=Path)
+    parser.add_argument("folder", type=Path, help="for the peer's export")
     arguments = parser.parse_args()
-    if arguments.name == "export":
-        return export_for_optimum(arguments.optimum_folder)
     replies, sys.stdout = sys.stdout, sys.stderr  # libraries print too
     read = {
         "auto": simplot_reader,
         "model": lambda: simplot_reader(reader="model"),
         "exact": lambda: simplot_reader(exact=True),
-        "transformers": transformers_reader,
-        "optimum-onnx": lambda: optimum_reader(arguments.optimum_folder),
+        "optimum-onnx": lambda: exported_reader(
+            "optimum.onnxruntime", "ORTModelForPix2Struct", arguments.folder
+        ),
+        "openvino": lambda: exported_reader(
+            "optimum.intel", "OVModelForPix2Struct", arguments.folder
+        ),
     }[arguments.name]()
     for line in sys.stdin:
         started = time.perf_counter()

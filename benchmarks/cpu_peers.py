@@ -1,7 +1,7 @@
-"""Times Simplot beside transformers and optimum-onnx on the same charts, one at a time."""
+"""Times Simplot beside its peers on the same charts, one at a time."""
 
-import argparse
 import json
+import os
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -9,114 +9,128 @@ from itertools import compress
 from pathlib import Path
 
 import numpy as np
+from matplotlib.figure import Figure
 from tqdm import tqdm
 
 from contenders import PEER_MAX_TOKENS, STAGES, Reading
-from simplot import Simplot, Table
+from setting import EXAMPLE, ROOT, Blocks, Setting, grid
+from simplot import Simplot
 
-HERE = Path(__file__).parent
-WARM_UP = HERE.parent / "examples" / "chart.png"
-NAMES = ["auto", "model", "exact", "optimum-onnx", "transformers"]
-PEER = "optimum-onnx"
+Race = dict[str, list[Reading]]
 
-
-def spread_evenly(folder: Path, count: int) -> list[Path]:
-    charts = sorted(path for path in folder.rglob("*") if path.suffix in (".png", ".jpg"))
-    if not charts:
-        sys.exit(f"{folder} holds no charts")
-    return charts[:: max(len(charts) // count, 1)][:count]
+PEERS = {"openvino": "OpenVINO", "optimum-onnx": "optimum-onnx"}
+TITLES = {"auto": "The default", "model": '`reader="model"`', "exact": "`exact=True`"} | PEERS
 
 
-def race(
-    charts: list[Path], names: list[str], optimum_python: str, export: Path
-) -> dict[str, list[Reading]]:
+def model(setting: Setting) -> Blocks:
+    readings = race(setting, setting.images("chartqa-unlabelled", 25), ["model", "exact", *PEERS])
+    same = [
+        sum(a["text"] == b["text"] for a, b in zip(found, readings["optimum-onnx"], strict=True))
+        for found in readings.values()
+    ]
+    table = summary(readings, {"Same text as optimum-onnx": same})
+    return {"model": f"{table}\n\n{lengths(readings, 'model')}"}
+
+
+def default(setting: Setting) -> Blocks:
+    charts = setting.images("chartqa-unlabelled", 150)
+    readings = race(setting, charts, ["auto", "model", "openvino"])
+    verified = [reading["seconds"] for reading in readings["auto"] if reading["verified"]]
+    share = f"{len(verified)} were verified, in {np.mean(verified):.2f} s each."
+    titles = {"auto": "Simplot", "model": "Simplot's model alone", "openvino": "DePlot on OpenVINO"}
+    rows = [
+        [title, f"{mean(found):.1f}", f"{speed(readings, name, 'openvino'):.1f}x", f"{peak:.1f} GB"]
+        for (name, title), found in zip(titles.items(), readings.values(), strict=True)
+        for peak in [found[-1]["megabytes"] / 1000]
+    ]
+    if not setting.is_quick:
+        plot({title: readings[name] for name, title in titles.items()}, ROOT / "docs" / "speed.png")
+    return {
+        "default": f"{summary(readings, {})}\n\n{lengths(readings, 'auto')} {share}",
+        "headline-speed": grid(["", "Seconds a chart", "Speed", "Peak memory"], rows),
+    }
+
+
+def race(setting: Setting, charts: list[Path], names: list[str]) -> Race:
     """The readers take turns on each chart, so that a change in the machine's pace hits all."""
-    script = HERE / "contenders.py"
-    if not (export / "config.json").exists():
-        subprocess.run([optimum_python, script, "export", export], check=True)
     for exact in False, True:
         Simplot(exact=exact, device="cpu").fetch()
-    readings: dict[str, list[Reading]] = {name: [] for name in names}
+    readings: Race = {name: [] for name in names}
     with ExitStack() as stack:
-        workers = {}
-        for name in names:
-            command = [optimum_python if name == PEER else sys.executable, script]
-            workers[name] = stack.enter_context(
-                subprocess.Popen(
-                    [*command, name, export],
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.PIPE,
-                    text=True,
-                )
-            )
-        for chart in tqdm([WARM_UP, *charts], disable=None):
+        workers = {name: stack.enter_context(contender(setting, name)) for name in names}
+        for chart in tqdm([EXAMPLE, *charts], disable=None):
             for name, worker in workers.items():
                 print(chart, file=worker.stdin, flush=True)
                 if not (line := worker.stdout.readline()):
                     sys.exit(f"{name} stopped at {chart}")
                 readings[name].append(json.loads(line) | {"chart": chart.name})
+    (setting.kept / f"{'+'.join(names)}.json").write_text(json.dumps(readings, indent=1))
     return {name: found[1:] for name, found in readings.items()}
 
 
-def agrees(reading: Reading, reference: Reading) -> bool:
-    return reading["text"] == reference["text"]
+def contender(setting: Setting, name: str) -> subprocess.Popen:
+    python = setting.python(name) if name in PEERS else sys.executable
+    return subprocess.Popen(
+        [python, Path(__file__).with_name("contenders.py"), name, setting.kept / name],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+        env=os.environ | {"CI": "true"},  # which turns off OpenVINO's telemetry
+    )
 
 
-def finished(readings: dict[str, list[Reading]]) -> dict[str, list[Reading]]:
-    """Without the charts on which the peers ran to their limit, where Simplot does other work."""
-    keep = [len(reading["tokens"]) < PEER_MAX_TOKENS for reading in readings[PEER]]
-    return {name: list(compress(found, keep)) for name, found in readings.items()}
+def mean(found: list[Reading]) -> float:
+    return float(np.mean([reading["seconds"] for reading in found]))
 
 
-def summarise(readings: dict[str, list[Reading]]) -> Table:
-    peer = np.mean([reading["seconds"] for reading in readings[PEER]])
-    rows = []
-    for name, found in readings.items():
-        seconds = [reading["seconds"] for reading in found]
-        stages = [
-            np.mean([reading["stages"].get(stage, 0) for reading in found]) for stage in STAGES
-        ]
-        same = sum(map(agrees, found, readings[PEER]))
-        times = [np.mean(seconds), *np.percentile(seconds, [50, 95]), *stages]
+def speed(readings: Race, name: str, peer: str) -> float:
+    return mean(readings[peer]) / mean(readings[name])
+
+
+def summary(readings: Race, further: dict[str, list]) -> str:
+    peers, rows = [peer for peer in PEERS if peer in readings], []
+    stages = [
+        stage
+        for stage in STAGES
+        if any(r["stages"].get(stage) for found in readings.values() for r in found)
+    ]
+    for number, (name, found) in enumerate(readings.items()):
+        times = [mean(found), *np.percentile([reading["seconds"] for reading in found], [50, 95])]
+        times += [np.mean([r["stages"].get(stage, 0) for r in found]) for stage in stages]
         rows.append(
             [
-                name,
-                f"{peer / np.mean(seconds):.2f}x",
-                *(f"{time:.2f}" for time in times),
-                round(found[-1]["megabytes"]),
-                f"{same}/{len(found)}",
+                TITLES[name],
+                *(f"{speed(readings, name, peer):.2f}x" for peer in peers),
+                *(f"{time:.2f}" if time else "" for time in times),
+                f"{found[-1]['megabytes']:,.0f}",
+                *(column[number] for column in further.values()),
             ]
         )
-    columns = ["Reader", "Speed", "Mean s", "p50", "p95", *map(str.title, STAGES)]
-    return Table([*columns, "Peak MB", "Same text"], rows)
+    speeds = [f"Times {PEERS[peer]}" for peer in peers]
+    columns = ["Reader", *speeds, "Mean", "p50", "p95", *map(str.title, stages), "Peak MB"]
+    return grid([*columns, *further], rows)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="chart images")
-    parser.add_argument("--optimum-python", required=True, help="a Python that has optimum-onnx")
-    parser.add_argument("--charts", type=int, default=20)
-    others = [name for name in NAMES if name != PEER]
-    parser.add_argument("--readers", nargs="+", choices=others, default=others)
-    parser.add_argument("--output", type=Path, default=Path("build/benchmarks"))
-    arguments = parser.parse_args()
-    arguments.output.mkdir(parents=True, exist_ok=True)
-    charts = spread_evenly(arguments.folder, arguments.charts)
-    readings = race(
-        charts, [*arguments.readers, PEER], arguments.optimum_python, arguments.output / "optimum"
+def lengths(readings: Race, ours: str) -> str:
+    """Where a peer runs to its limit, Simplot does other work: it stops a loop, or goes on."""
+    tokens = [len(reading["tokens"]) for reading in readings["openvino"]]
+    text = f"The {len(tokens)} charts have {np.mean(tokens):.0f} tokens on average."
+    has_ended = [length < PEER_MAX_TOKENS for length in tokens]
+    if all(has_ended) or not any(has_ended):
+        return text
+    ended = {name: list(compress(found, has_ended)) for name, found in readings.items()}
+    return (
+        f"{text} Without the {has_ended.count(False)} on which OpenVINO ran to its limit,\n"
+        f"the first row is {speed(ended, ours, 'openvino'):.2f}x OpenVINO."
     )
-    (arguments.output / "cpu_peers.json").write_text(json.dumps(readings, indent=1))
-    lengths = [len(reading["tokens"]) for reading in readings[PEER]]
-    print(summarise(readings))
-    print(
-        f"{len(charts)} charts of {np.mean(lengths):.0f} tokens on average; "
-        f"{lengths.count(PEER_MAX_TOKENS)} reached the peers' limit of {PEER_MAX_TOKENS}."
-    )
-    if verified := [r["seconds"] for r in readings.get("auto", []) if r["verified"]]:
-        print(f"{len(verified)} were verified, in {np.mean(verified):.2f} s on average.")
-    if 0 < lengths.count(PEER_MAX_TOKENS) < len(lengths):
-        print(f"\nWithout those:\n\n{summarise(finished(readings))}")
 
 
-if __name__ == "__main__":
-    main()
+def plot(readings: Race, path: Path) -> None:
+    figure = Figure((7, 1.9), dpi=110, layout="constrained")
+    axes = figure.add_subplot(xlabel="Seconds a chart, on two CPU cores")
+    colours = ["#1f6feb", "#8fb8f5", "#b0b0b0"]
+    bars = axes.barh(list(readings), [mean(found) for found in readings.values()], color=colours)
+    axes.bar_label(bars, fmt="%.1f", padding=3)
+    axes.invert_yaxis()
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(path)

@@ -5,15 +5,16 @@ scores and weights too, as it does where a runtime cannot fuse it, which is the 
 """
 
 import functools
-import sys
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from unittest.mock import patch
 
 import torch
 from torch.nn import functional
 
-import accuracy
-from simplot import Table
+from accuracy import beside_exact, part
+from setting import Blocks, Setting, grid
 
 LIMIT = torch.finfo(torch.float16).max
 peaks: defaultdict[str, float] = defaultdict(float)
@@ -34,7 +35,8 @@ def rounded(name: str, values: torch.Tensor) -> torch.Tensor:
     return values.half()
 
 
-def with_fp16_rounding() -> None:
+@contextmanager
+def fp16_rounding() -> Iterator[None]:
     """Quicker than torch's own fp16 kernels for a CPU, and it sees a value before it overflows."""
     linear, bmm = functional.linear, torch.bmm
 
@@ -55,12 +57,16 @@ def with_fp16_rounding() -> None:
             heads.append(biased.softmax(-1).float() @ value[:, head])
         return torch.stack(heads, 1).half()
 
-    functional.linear = for_fp16(half_linear, linear)
-    functional.scaled_dot_product_attention = for_fp16(
-        half_attention, functional.scaled_dot_product_attention
-    )
-    torch.bmm = for_fp16(half_bmm, bmm)
-    torch.baddbmm = for_fp16(lambda bias, *pair: bias + half_bmm(*pair), torch.baddbmm)
+    attention = for_fp16(half_attention, functional.scaled_dot_product_attention)
+    baddbmm = for_fp16(lambda bias, *pair: bias + half_bmm(*pair), torch.baddbmm)
+    with (
+        patch.multiple(
+            functional, linear=for_fp16(half_linear, linear), scaled_dot_product_attention=attention
+        ),
+        patch.multiple(torch, bmm=for_fp16(half_bmm, bmm), baddbmm=baddbmm),
+    ):
+        yield
+    wide.cache_clear()
 
 
 def for_fp16(replacement: Callable, original: Callable) -> Callable:
@@ -71,12 +77,9 @@ def for_fp16(replacement: Callable, original: Callable) -> Callable:
     return call
 
 
-if __name__ == "__main__":
-    with_fp16_rounding()
-    accuracy.main(
-        ['{"reader": "model", "backend": "torch", "device": "cpu", "precision": "fp16"}'],
-        "fp16.json",
-    )
+def rounding(setting: Setting) -> Blocks:
+    options = {"reader": "model", "backend": "torch", "device": "cpu", "precision": "fp16"}
+    with fp16_rounding():
+        scores = beside_exact(part(setting, "chartqa", [0], 3), "fp16", **options)
     rows = [[name, f"{peak:,.0f}", f"{peak / LIMIT:.1%}"] for name, peak in sorted(peaks.items())]
-    print(Table(["fp16 values", "Largest", "Of the limit"], rows))
-    sys.exit(not peaks or max(peaks.values()) > LIMIT)
+    return {"fp16": f"{scores}\n\n{grid(['fp16 values', 'Largest', 'Of the limit'], rows)}"}

@@ -1,17 +1,16 @@
 """Scores and times the recovery of surfaces."""
 
-import argparse
 import io
 import random
 import time
-from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
 from scipy.ndimage import distance_transform_edt
 from tqdm import tqdm
 
-from simplot import Simplot, SimplotError, Table
+from setting import Blocks, Setting, grid
+from simplot import Simplot, SimplotError
 from simplot.surfaces.sight import ground_seen, sampled
 from simplot_train.dice import Dice
 from simplot_train.surfaces.bare import DISTANCE, SIDE, Marking, bare_scene
@@ -29,6 +28,7 @@ ADDED = {
     "Full": (None, [], 0.327),
 }
 STYLES = ["wireframe", "one colour", "colour map", "colour bar"]
+FAR_OFF = 15  # percent
 
 
 def marking(dice: Dice, name: str) -> Marking:
@@ -62,20 +62,15 @@ def depth_errors(client: Simplot, scene) -> list[float]:
     return [np.mean(((d - d.mean() + truth.mean()) / truth - 1) ** 2) for d in (ours, plane)]
 
 
-def paper(client: Simplot, arguments: argparse.Namespace) -> Table:
-    rows = []
+def paper(setting: Setting) -> Blocks:
+    client, rows = Simplot(reader="geometry"), []
     for name, (*_, theirs) in ADDED.items():
         dice = Dice(f"test {name}")
-        scenes = (bare_scene(dice, marking(dice, name)) for _ in range(arguments.count))
-        errors = np.mean(
-            [depth_errors(client, scene) for scene in tqdm(scenes, disable=None)], axis=0
-        )
-        rows.append([name, *(100 * errors).round(4).tolist(), theirs])
-    return Table(
-        ["Set", "Simplot", "The best plane", "The paper"],
-        rows,
-        "MSRE in hundredths; ours on regenerated data",
-    )
+        scenes = (bare_scene(dice, marking(dice, name)) for _ in range(setting.count(100)))
+        errors = [depth_errors(client, scene) for scene in tqdm(scenes, disable=None)]
+        rows.append([name, *(f"{error:.3f}" for error in [*100 * np.mean(errors, axis=0), theirs])])
+    columns = ["MSRE × 10⁻²", "Simplot", "The best plane", "The paper, on its data"]
+    return {"depths": grid(columns, rows)}
 
 
 def scores(client: Simplot, image, function, ranges, azimuth: float) -> list[float]:
@@ -133,62 +128,38 @@ def plotted(function, ranges, style: str, chance: random.Random) -> tuple[bytes,
     return file.getvalue(), axes.azim
 
 
-def matplotlib(client: Simplot, arguments: argparse.Namespace) -> Table:
-    functions, chance = list((TUNING if arguments.tuning else HELD_OUT).values()), random.Random(0)
+def matplotlib(setting: Setting) -> Blocks:
+    client, chance = Simplot(reader="geometry").load(), random.Random(0)
+    functions = [*(TUNING if setting.is_quick else HELD_OUT).values()]
     results = {style: [] for style in STYLES}
-    for number in tqdm(range(arguments.count), disable=None):
+    for number in tqdm(range(len(STYLES) * setting.count(24)), disable=None):
         (function, *ranges), style = functions[number // 4 % len(functions)], STYLES[number % 4]
         image, azimuth = plotted(function, ranges, style, chance)
         results[style].append(scores(client, image, function, ranges, azimuth))
-    rows = []
-    for style, found in (
-        results | {"all": [row for rows in results.values() for row in rows]}
-    ).items():
+    rows, every = [], [row for rows in results.values() for row in rows]
+    for style, found in (results | {"all": every}).items():
         whole, seen, error, shift, seconds = np.transpose(found)
-        correlations = np.median(whole), np.quantile(whole, 0.1), np.median(seen)
-        counts = (
-            len(whole),
-            sum(whole == 0),
-            np.isfinite(error).sum(),
-            sum(np.fmax(error, shift) > 15),
-        )
-        medians = np.nanmedian(error), np.nanmedian(shift), np.median(seconds), seconds.max()
         rows.append(
             [
-                style,
-                *np.round(correlations, 3).tolist(),
-                *map(int, counts),
-                *np.round(medians, 2).tolist(),
+                style.capitalize(),
+                *(f"{r:.3f}" for r in (np.median(whole), np.quantile(whole, 0.1), np.median(seen))),
+                f"{np.isfinite(error).sum()} of {len(whole)}",
+                *(f"{np.nanmedian(percent):.1f}%" for percent in (error, shift)),
+                sum(np.fmax(error, shift) > FAR_OFF),
             ]
         )
-    columns = "Plot,Correlation,Worst tenth,Where seen,Plots,Refused,Calibrated,Over 15% off"
-    return Table(f"{columns},z error %,x or y error %,Seconds,At most".split(","), rows, "Medians")
+    columns = "Plot,Correlation,Worst tenth,Where seen,Calibrated,z error,x or y error"
+    table = grid([*columns.split(","), f"Over {FAR_OFF}% off"], rows)
+    times = f"A plot takes {np.median(seconds):.1f} s, and at most {seconds.max():.1f} s."
+    return {"surfaces": f"{table}\n\n{times}"}
 
 
-def real(client: Simplot, arguments: argparse.Namespace) -> Table:
-    rows = []
+def real(setting: Setting) -> Blocks:
+    client, rows = Simplot(reader="geometry"), []
     for name, (function, *ranges) in REAL.items():
         azimuth = -127.5 if name.startswith("matlab") else -60  # each program's default
-        found = scores(client, arguments.folder / f"{name}.png", function, ranges, azimuth)
-        rows.append([name, *(None if np.isnan(n) else round(float(n), 3) for n in found)])
-    return Table(
-        ["Plot", "Correlation", "Where seen", "z error %", "x or y error %", "Seconds"], rows
-    )
-
-
-def main() -> None:
-    measures = {measure.__name__: measure for measure in (paper, matplotlib, real)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("measure", choices=measures)
-    parser.add_argument("folder", type=Path, nargs="?", help="of the real plots")
-    parser.add_argument("--count", type=int, default=100)
-    parser.add_argument(
-        "--tuning", action="store_true", help="use the functions that were tuned on"
-    )
-    arguments = parser.parse_args()
-    with Simplot(reader="geometry").load() as client:
-        print(measures[arguments.measure](client, arguments))
-
-
-if __name__ == "__main__":
-    main()
+        image = setting.data / "files" / "surfaces" / f"{name}.png"
+        whole, seen, error, shift, _ = scores(client, image, function, ranges, azimuth)
+        rows.append([f"`{name}`", f"{whole:.3f}", f"{seen:.3f}", f"{error:.1f}%", f"{shift:.1f}%"])
+    columns = ["Plot", "Correlation", "Where seen", "z error", "x or y error"]
+    return {"real-surfaces": grid(columns, rows)}

@@ -11,6 +11,7 @@ from simplot.images.backdrops import Backdrop
 from simplot.images.sources import Page
 from simplot.surfaces.cloud import Cloud, camera_of, cloud_of, elevation_of, settled
 from simplot.surfaces.colours import ColourBar, by_like_colours, by_the_bar, colour_bar_in
+from simplot.surfaces.depth import depth_of
 from simplot.surfaces.gridding import grid_of
 from simplot.surfaces.integrating import integrated
 from simplot.surfaces.looking import View, view_of
@@ -19,7 +20,7 @@ from simplot.surfaces.network import Frame, Network, paper_and_ink
 from simplot.surfaces.orienting import oriented
 from simplot.surfaces.result import Relief, Surface
 from simplot.surfaces.scales import Label, Scale, labels_among, with_factors
-from simplot.surfaces.sight import Camera, Floats, away, ground_seen, sampled
+from simplot.surfaces.sight import Camera
 from simplot.surfaces.ticks import axes_of, named_x
 
 _LONGEST_SIDE = 1600  # pixels; a larger image is reduced
@@ -68,7 +69,7 @@ def _read(page: Page, network: Network, geometry: GeometryReader) -> Surface:
     return Surface(
         **grid._asdict(),
         elevation=round(math.degrees(elevation_of(camera)[0]), 1),
-        depth=_depth(relief, *image.size),
+        depth=depth_of(cloud, camera, view, image.size),
         warnings=_warnings(cloud, relief, grid.calibrated_axes, h),
         source=page.source,
         page=page.number,
@@ -109,16 +110,6 @@ def _in_image(relief: Relief, view: View) -> Relief:
     zoom, (left, top, _) = view.frame.side / SIZE, view.frame
     camera = np.array([[zoom, 0, left], [0, zoom, top], [0, 0, 1]]) @ relief.camera
     return relief._replace(camera=camera)
-
-
-def _depth(relief: Relief, width: int, height: int) -> Floats:
-    heights, _, camera = relief
-    seen, (elevation, scale) = ground_seen(heights, camera, width, height), elevation_of(camera)
-    rise = (camera[1, 3] * camera[2, 2] - camera[1, 2]) / scale / math.cos(elevation)
-    z = sampled((heights - heights.mean()).astype(np.float32), seen) * rise
-    return np.asarray(
-        (seen @ away(camera) * math.cos(elevation) - z * math.sin(elevation)) / 2, np.float32
-    )
 
 
 def _warnings(cloud: Cloud, relief: Relief, read: str, h: Scale | None) -> list[str]:

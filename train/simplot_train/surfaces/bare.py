@@ -41,7 +41,9 @@ def any_bare_scene(dice: Dice) -> Scene:
         {(spacing, spacing): 5, (spacing, dice.uniform(16, 48)): 1, (spacing,): 2}
     )
     angle = dice.weighted({0.0: 6, 90.0: 1, dice.uniform(10, 80): 2})
-    elevation = dice.uniform(15, 50) if dice.chance(0.65) else dice.uniform(0, 68)
+    elevation = dice.weighted(
+        {dice.uniform(15, 50): 4, dice.uniform(0, 68): 3, max(dice.uniform(-4, 8), 0): 3}
+    )
     return bare_scene(
         dice, Marking(spacings, angle, dice.uniform(-5, 95), elevation), dice.chance(0.7)
     )

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from matplotlib import style
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
@@ -15,6 +16,12 @@ from simplot_train.surfaces.styled import any_range, any_view
 
 
 def plotted_scene(dice: Dice) -> Scene:
+    is_dark = dice.chance(0.07)
+    with style.context("dark_background" if is_dark else {}):
+        return _plotted_scene(dice, is_dark)
+
+
+def _plotted_scene(dice: Dice, is_dark: bool) -> Scene:
     figure, axes = _any_axes(dice)
     count, ranges = dice.choice([15, 21, 30, 30, 40, 50, 50, 100]), [any_range(dice) for _ in "xyz"]
     ranges[1] = ranges[0] if dice.chance(0.6) else ranges[1]
@@ -22,10 +29,13 @@ def plotted_scene(dice: Dice) -> Scene:
     z = ranges[2][0] + any_function(dice, count) * np.ptp(ranges[2])
     colours, ink = any_colour_map(dice), np.divide(any_ink(dice), 255)
     faces = dict.fromkeys(["rcount", "ccount"], dice.choice([50, 50, 50, dice.randint(10, 35)]))
-    if dice.chance(0.5):
-        axes.plot_wireframe(x, y, z, color=ink, lw=dice.choice([1.5, 1.5, 1, 0.7, 0.5]), **faces)
+    if dice.chance(0.42):
+        width = dice.choice([1.5, 1.5, 1, 0.7, 0.5])
+        axes.plot_wireframe(x, y, z, color=1 - ink if is_dark else ink, lw=width, **faces)
     else:
-        look: dict[str, Any] = {"cmap": colours} if dice.chance(0.7) else {"color": ink / 1.3 + 0.2}
+        look: dict[str, Any] = dice.choice(
+            [{"cmap": colours}] * 2 + [{"color": ink / 1.3 + 0.2}, {}]
+        )
         if dice.chance(0.3):
             look |= {"edgecolor": dice.choice(["k", "k", "w", "grey"]), "lw": dice.uniform(0.15, 1)}
         look |= {"alpha": dice.choice([1, 1, 1, 0.9, 0.7]), "antialiased": dice.chance(0.75)}
@@ -39,6 +49,10 @@ def plotted_scene(dice: Dice) -> Scene:
         if dice.chance(0.6):
             dice.choice([axes.contour, axes.contourf])(x, y, z, offset=low, cmap=colours)
         axes.set_zlim(low, z.max() + np.ptp(z) * dice.uniform(0, 0.5))
+    for name, values in zip("xyz", (x, y, z), strict=True):
+        if dice.chance(0.05):
+            past = np.ptp(values) * np.array([-dice.uniform(0, 0.6), dice.uniform(0, 0.6)])
+            axes.set(**{f"{name}lim": np.add(past, (values.min(), values.max()))})
     return scene_of(figure, axes, z, ranges[0], ranges[1])
 
 

@@ -62,8 +62,8 @@ class _Plot:
         self._z = any_function(dice, dice.choice([24, 40, 64, 96, 96]))
         tall, has_panes = dice.uniform(0.6, 1.05), self._style == "panes"
         margins = [dice.uniform(1.04, 1.15) if has_panes or dice.chance(0.2) else 1.0] * 2
-        if dice.chance(0.1):
-            margins = [dice.uniform(1, 1.35) for _ in "uv"]
+        if dice.chance(0.16):
+            margins = [dice.scale(1, dice.choice([1.35, 2.2])) for _ in "uv"]
         self._half = np.array(
             [*margins, 0.75 * margins[0] if has_panes and dice.chance(0.8) else tall]
         )
@@ -80,7 +80,7 @@ class _Plot:
         zoom = np.full(2, dice.uniform(290, 340) / np.ptp(corners, axis=0).max())
         zoom[1] *= 1 if has_panes and dice.chance(0.8) else dice.scale(0.65, 1.1)
         self._camera = placed(camera, zoom, np.array([235, 205]))
-        paper = dice.weighted({255: 14, dice.randint(200, 250): 2, dice.randint(0, 50): 1})
+        paper = dice.weighted({255: 14, dice.randint(200, 250): 2, dice.randint(0, 50): 1.5})
         self._pixels: Pixels = np.full((_HEIGHT, _WIDTH, 3), paper, np.uint8)
         self._paper, self._ink = paper, (230 if paper < 100 else dice.randint(0, 70),) * 3
         self._colours = (
@@ -167,7 +167,7 @@ class _Plot:
 
     def _surface(self) -> None:
         dice, heights = self._dice, self._heights
-        kind = dice.weighted({"wire": 3, "mesh": 1.3, "mapped": 4, "lit": 1.3})
+        kind = dice.weighted({"wire": 3, "mesh": 1.3, "mapped": 4, "lit": 2.2})
         faces = dice.count(9, 50) if kind != "wire" or dice.chance(0.6) else dice.randint(25, 50)
         seen = None if kind == "wire" else ground_seen(heights, self._camera, _WIDTH, _HEIGHT)
         if seen is not None:

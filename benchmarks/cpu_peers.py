@@ -23,7 +23,7 @@ TITLES = {"auto": "The default", "model": '`reader="model"`', "exact": "`exact=T
 
 
 def model(setting: Setting) -> Blocks:
-    readings = race(setting, setting.images("chartqa-unlabelled", 25), ["model", "exact", *PEERS])
+    readings = race(setting, setting.images("chartqa-unlabelled", 20), ["model", "exact", *PEERS])
     same = [
         sum(a["text"] == b["text"] for a, b in zip(found, readings["optimum-onnx"], strict=True))
         for found in readings.values()
@@ -33,7 +33,7 @@ def model(setting: Setting) -> Blocks:
 
 
 def default(setting: Setting) -> Blocks:
-    charts = setting.images("chartqa-unlabelled", 150)
+    charts = setting.images("chartqa-unlabelled", 100)
     readings = race(setting, charts, ["auto", "model", "openvino"])
     verified = [reading["seconds"] for reading in readings["auto"] if reading["verified"]]
     share = f"{len(verified)} were verified, in {np.mean(verified):.2f} s each."

@@ -5,6 +5,7 @@ import json
 import math
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -22,7 +23,7 @@ from simplot.geometry.maps import Role
 from simplot.geometry.shapes import Text
 from simplot.index import Index
 from simplot.surfaces.network import WEIGHTS, Network
-from simplot.surfaces.scales import Label, scale_of
+from simplot.surfaces.scales import Label, scale_of, with_factors
 from simplot.surfaces.sight import ground_seen, projected, sampled
 from simplot_train.dice import Dice
 from simplot_train.surfaces.bare import Marking, bare_scene
@@ -154,6 +155,18 @@ def test_a_bare_grid_gives_its_depth_map(reader):
     assert np.std((depth - truth)[both]) < np.std(truth[both]) / 4
 
 
+def test_a_view_from_straight_above_is_not_calibrated(reader):
+    assert reader.extract_surface(plot("bar", -90, 90)).calibrated_axes == ""
+
+
+def test_two_surfaces_are_not_taken_for_one(reader):
+    figure = Figure((11, 5))
+    draw(figure, "map", place=(0.02, 0.1, 0.45, 0.8))
+    draw(figure, "wire", place=(0.52, 0.1, 0.45, 0.8))
+    with pytest.raises(InputError, match="several surface plots"):
+        reader.extract_surface(gallery.rendered(figure))
+
+
 def test_a_flat_chart_or_a_photo_is_no_surface(reader, example_chart):
     for image in example_chart, photo():
         with pytest.raises(NotAChartError, match="surface plot"):
@@ -227,6 +240,18 @@ def test_a_scale_needs_most_of_its_labels(values, slope):
     labels = [Label(Text((0, 0), 1, 1, 0, Role.X_TICK), value) for value in values]
     scale = scale_of(labels, np.arange(5.0), 0.1)
     assert (scale and round(scale.slope)) == slope
+
+
+@pytest.mark.parametrize(("strings", "is_kept"), [(["+"], True), (["+", "1000"], False)])
+def test_a_lone_plus_is_a_tick_mark_and_not_an_offset(strings, is_kept):
+    def text(x, y, string):
+        return replace(Text((x, y), 10, 10, 0, Role.Y_TICK), string=string)
+
+    labels = [Label(text(0, 20 * n, str(n)), n) for n in range(4)]
+    others = [text(20 + 12 * n, 0, string) for n, string in enumerate(strings)]
+    texts = [label.text for label in labels] + others
+    (scale,) = with_factors([scale_of(labels, np.arange(4.0), 0.1)], texts)
+    assert bool(scale) == is_kept
 
 
 @settings(max_examples=25)

@@ -6,30 +6,26 @@ import cv2
 import numpy as np
 from scipy.ndimage import distance_transform_edt
 
-from simplot.surfaces.cloud import STEP, Cloud, elevation_of
+from simplot.surfaces.cloud import Cloud, elevation_of
 from simplot.surfaces.looking import View
 from simplot.surfaces.maps import SIZE
 from simplot.surfaces.sight import Camera, Floats, away
 
 
 def depth_of(cloud: Cloud, camera: Camera, view: View, size: tuple[int, int]) -> Floats:
-    """[height, width], in sides of the ground.
+    """[height, width], in sides of the ground: the network's, mended as the nearest point was.
 
-    It is taken from the points. Seen edge on, a slight error in the grid hides the wrong parts.
+    The grid would not do. Seen edge on, a slight error in it hides the wrong parts.
     """
     elevation, scale = elevation_of(camera)
     rise = (camera[1, 3] * camera[2, 2] - camera[1, 2]) / scale
-    ahead = cloud.points[:, :2] @ away(camera) * math.cos(elevation)
-    cells = np.full((SIZE // STEP, SIZE // STEP), np.nan, np.float32)
-    columns, rows = (cloud.pixels // STEP).astype(int).T
-    cells[rows, columns] = (ahead - cloud.points[:, 2] * rise * math.tan(elevation)) / 2
-    nearest = distance_transform_edt(np.isnan(cells), return_distances=False, return_indices=True)
-
-    def in_image(grid: Floats, step: int, border: int) -> Floats:
-        zoom = step * view.frame.side / SIZE
-        matrix = np.column_stack([zoom * np.eye(2), view.in_image([0.5, 0.5]) - 0.5])
-        return np.asarray(cv2.warpAffine(grid, matrix, size, None, cv2.INTER_LINEAR, border))
-
-    depth = in_image(cells[tuple(nearest)], STEP, cv2.BORDER_REPLICATE)
-    depth[in_image(view.mask.astype(np.float32), 1, cv2.BORDER_CONSTANT) < 0.5] = np.nan
-    return depth
+    ahead = np.array([*away(camera) * math.cos(elevation), -rise * math.tan(elevation)]) / 2
+    rough, mending = view.points @ ahead, np.full((SIZE, SIZE), np.nan)
+    cells = tuple(cloud.pixels.astype(int).T[::-1])
+    mending[cells] = cloud.points @ ahead - rough[cells]
+    nearest = distance_transform_edt(np.isnan(mending), return_distances=False, return_indices=True)
+    layers = np.dstack([rough + mending[tuple(nearest)], view.mask]).astype(np.float32)
+    corner = view.in_image([0.5, 0.5]) - 0.5
+    matrix = np.column_stack([np.eye(2) * view.frame.side / SIZE, corner])
+    depth, cover = cv2.split(cv2.warpAffine(layers, matrix, size))
+    return np.where(cover > 0.5, depth, np.float32("nan"))

@@ -4,8 +4,9 @@ import math
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from simplot.errors import ExtractionError, NotAChartError
+from simplot.errors import ExtractionError, InputError, NotAChartError
 from simplot.geometry.reader import GeometryReader
 from simplot.images.backdrops import Backdrop
 from simplot.images.sources import Page
@@ -20,15 +21,16 @@ from simplot.surfaces.network import Frame, Network, paper_and_ink
 from simplot.surfaces.orienting import oriented
 from simplot.surfaces.result import Relief, Surface
 from simplot.surfaces.scales import Label, Scale, labels_among, with_factors
-from simplot.surfaces.sight import Camera
+from simplot.surfaces.sight import Camera, Floats
 from simplot.surfaces.ticks import axes_of, named_x
 
 _LONGEST_SIDE = 1600  # pixels; a larger image is reduced
 _FEWEST_POINTS = 60
-_UNSURE = 0.2  # the error to be expected, over the spread of the heights
-_LOST = 0.09  # or in u, whatever their spread
+_UNSURE, _GUESSED = 0.2, 0.35  # levels of `_doubt`
+_LOST = 0.09  # an error in u, whatever the spread of the heights
 _FLAT = 16  # pixels of the view
 _MUCH_HIDDEN = 0.3
+_RIVAL = 0.3  # of the largest piece's area
 
 
 def read_surface(page: Page, network: Network, geometry: GeometryReader) -> Surface:
@@ -64,7 +66,11 @@ def _read(page: Page, network: Network, geometry: GeometryReader) -> Surface:
     bar = bar._replace(scale=of_bar) if bar and of_bar else None
     cloud, camera, h = _with_colours(integrated(settled(cloud, camera), camera), camera, bar, h)
     heights, hidden = grid_of(cloud, camera)
-    grid = oriented(heights, hidden, [u, v, h], camera, named_x(scene.texts, u, v))
+    # Scales stand on the shape, so they are lost with it, as in a view from straight above.
+    is_lost = _doubt(cloud, heights) > _GUESSED and np.ptp(heights) >= _FLAT
+    grid = oriented(
+        heights, hidden, [None] * 3 if is_lost else [u, v, h], camera, named_x(scene.texts, u, v)
+    )
     relief = _in_image(Relief(heights, hidden, camera), view)
     return Surface(
         **grid._asdict(),
@@ -78,10 +84,8 @@ def _read(page: Page, network: Network, geometry: GeometryReader) -> Surface:
 
 
 def _plots_frame(first: View, labels: list[Label], zoom: float) -> Frame:
-    """The surface and its ticks, without a title, a colour bar or a neighbour."""
-    _, parts, stats, _ = cv2.connectedComponentsWithStats(first.mask.view(np.uint8))
-    is_own = parts == 1 + stats[1:, cv2.CC_STAT_AREA].argmax()
-    places = first.in_image(np.argwhere(is_own)[:, ::-1] + 0.5)
+    """The surface and its ticks, without a title or a colour bar."""
+    places = first.in_image(np.argwhere(_only_surface(first.mask))[:, ::-1] + 0.5)
     reach = Frame.around(places, 2.4)
     corners = np.reshape([label.text.box.edges for label in labels], (-1, 2)) / zoom
     is_near = (abs(corners - reach[:2] - reach.side / 2) < reach.side / 2).all(axis=1)
@@ -91,6 +95,16 @@ def _plots_frame(first: View, labels: list[Label], zoom: float) -> Frame:
         if is_near.sum() > 12
         else first.frame
     )
+
+
+def _only_surface(mask: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """A surface is seen as one piece, so a second large one is another surface."""
+    _, pieces, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
+    areas = stats[1:, cv2.CC_STAT_AREA]
+    is_solid = stats[1:, cv2.CC_STAT_HEIGHT] > _FLAT
+    if (is_solid & (areas > _RIVAL * areas.max())).sum() > 1:
+        raise InputError("there are several surface plots; crop one out")
+    return np.asarray(pieces == 1 + areas.argmax())
 
 
 def _with_colours(
@@ -112,14 +126,19 @@ def _in_image(relief: Relief, view: View) -> Relief:
     return relief._replace(camera=camera)
 
 
+def _doubt(cloud: Cloud, heights: Floats) -> float:
+    """The error to be expected, over the spread of the heights."""
+    error = np.mean(cloud.error * np.minimum(cloud.height_slack, 1)) * HEIGHT_UNIT
+    return float(error / (heights.std() + 1e-9))
+
+
 def _warnings(cloud: Cloud, relief: Relief, read: str, h: Scale | None) -> list[str]:
     unread = " or ".join(name for name in "xyz" if name not in read)
-    error = np.mean(cloud.error * np.minimum(cloud.height_slack, 1)) * HEIGHT_UNIT
     hidden = relief.hidden.mean()
     warnings = {
         "The z axis was read as running downwards; check its signs.": h and h.slope < 0,
         f"No scale could be read for {unread}, which runs from 0 to 1.": unread,
-        "The shape is uncertain.": error > _UNSURE * relief.heights.std()
+        "The shape is uncertain.": _doubt(cloud, relief.heights) > _UNSURE
         or cloud.error.mean() > _LOST,
         "The plot is too flat to show its heights closely.": np.ptp(relief.heights) < _FLAT,
         f"{hidden:.0%} of the surface is hidden, and is a guess.": hidden > _MUCH_HIDDEN,

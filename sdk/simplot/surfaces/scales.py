@@ -13,8 +13,8 @@ from simplot.geometry.shapes import Text
 from simplot.surfaces.sight import Floats
 
 _MOST_LABELS = 40
-_PIECE_OF_A_FACTOR = re.compile(r"\d ?e(?![a-zA-Z+])|^e[-−]?\d|^[+×]$")
-_FACTOR_REACH = 9  # text heights
+_PIECE_OF_A_FACTOR = re.compile(r"\d ?e(?![a-zA-Z+])|^e[-−]?\d")
+_FACTOR_REACH, _SIGN_REACH = 9, 2  # text heights
 _MAJORITY = 0.65  # labels that lost their minus signs fit two scales, each with about half of them
 
 
@@ -71,13 +71,26 @@ def with_factors(scales: list[Scale | None], texts: list[Text]) -> list[Scale | 
         if (factor := _factor(text)) and (scale := scales[index]) and is_near:
             times, plus = factor
             scaled[index] = Scale(scale.slope * times, scale.intercept * times + plus, scale.labels)
-    for text in (t for t in texts if _PIECE_OF_A_FACTOR.search(t.string) and not _factor(t)):
+    for text in _misread_factors(texts, scales):
         for index, scale in enumerate(scales):
             labels = [label.text for label in scale.labels] if scale else []
             reach = _FACTOR_REACH * text.height
             if text not in labels and any(text.box.distance(own.centre) < reach for own in labels):
                 scaled[index] = None
     return scaled
+
+
+def _misread_factors(texts: list[Text], scales: list[Scale | None]) -> list[Text]:
+    """A sign counts only beside a number that is no tick's, since a tick's mark reads as +."""
+    ticks = [label.text for scale in scales if scale for label in scale.labels]
+    numbers = [text for text in texts if re.search(r"\d", text.string) and text not in ticks]
+
+    def is_piece(text: Text) -> bool:
+        if text.string in ("+", "×"):
+            return any(n.box.distance(text.centre) < _SIGN_REACH * n.height for n in numbers)
+        return bool(_PIECE_OF_A_FACTOR.search(text.string)) and not _factor(text)
+
+    return list(filter(is_piece, texts))
 
 
 def _factor(text: Text) -> tuple[float, float] | None:

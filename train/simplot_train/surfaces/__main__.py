@@ -13,7 +13,7 @@ from simplot_train.surfaces.task import task
 @click.option("-o", "--output", type=click.Path(path_type=Path), required=True, help="ONNX file.")
 @click.option("--data", type=Path, required=True, help="A file of samples, made if it is missing.")
 @click.option("--samples", default=40_000, show_default=True, help="Each takes 230 KB.")
-@click.option("--steps", default=9_500, show_default=True)
+@click.option("--steps", default=19_000, show_default=True)
 @click.option("--seed", default=0, show_default=True)
 @click.option("--start-from", type=Path, help="The .safetensors file beside an earlier output.")
 def main(

@@ -34,7 +34,7 @@ SAMPLE = np.dtype(
     ]
 )
 # Matplotlib takes several times as long as the others.
-_SOURCES = {styled_scene: 56, plotted_scene: 17, any_bare_scene: 19, any_drawing: 6, lookalike: 2}
+_SOURCES = {styled_scene: 49, plotted_scene: 21, any_bare_scene: 23, any_drawing: 5, lookalike: 2}
 
 
 def write_samples(path: Path, count: int, seed: int) -> None:

@@ -7,7 +7,7 @@ import argparse
 import functools
 import json
 import os
-import resource
+import re
 import sys
 import time
 from collections.abc import Callable
@@ -119,8 +119,9 @@ def exported_reader(module: str, class_name: str, folder: Path) -> Reader:
 
 
 def peak_megabytes() -> float:
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return peak / 1e6 if sys.platform == "darwin" else peak * 1024 / 1e6
+    """Linux's. Unlike `getrusage`, it leaves out what the process held before an exec."""
+    (kibibytes,) = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
+    return int(kibibytes) * 1024 / 1e6
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 """Measures the published figures, and writes them into the docs. See docs/benchmarks.md."""
 
 import argparse
+import os
 import re
 from importlib import import_module
 from pathlib import Path
@@ -49,11 +50,17 @@ def main() -> None:
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - set(FIGURES):
         parser.error(f"there is no figure called {min(unknown)}")
-    for name in arguments.names or FIGURES:
+    lmm = os.environ.pop("SIMPLOT_LMM_URL", None)  # a student would ask it for names
+    names = arguments.names or [name for name in FIGURES if lmm or name != "answers"]
+    if "answers" in names and not lmm:
+        parser.error("answers needs SIMPLOT_LMM_URL")
+    for name in names:
         module, function = FIGURES[name].split(".")
         with TemporaryDirectory() as work:
             folders = arguments.data.absolute(), arguments.kept.absolute(), Path(work)
-            blocks = getattr(import_module(module), function)(Setting(*folders, arguments.quick))
+            blocks = getattr(import_module(module), function)(
+                Setting(*folders, arguments.quick, lmm)
+            )
         print(*blocks.values(), "", sep="\n\n", flush=True)
         if not arguments.quick:
             publish(blocks, PAGES)

@@ -34,6 +34,7 @@ class Setting(NamedTuple):
     kept: Path  # for environments and exports, from one run to the next
     work: Path  # empty at first
     is_quick: bool
+    lmm: str | None
 
     def count(self, usual: int) -> int:
         return max(usual // 50, 2) if self.is_quick else usual

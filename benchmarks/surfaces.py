@@ -50,7 +50,10 @@ def depth_errors(client: Simplot, scene) -> list[float]:
     points = np.dstack([seen, sampled(scene.heights.astype(np.float32), seen)])[is_surface]
     truth = (points @ scene.camera[2, :3] + 1) * DISTANCE / 2  # in sides of the ground
     places = np.column_stack([np.argwhere(is_surface), np.ones(len(truth))])
-    plane = places @ np.linalg.lstsq(places, truth, rcond=None)[0]
+    # In perspective, it is the inverse of a plane's depth that is linear in the pixels.
+    plane = 1 / (
+        places @ np.linalg.lstsq(places * truth[:, None], np.ones(len(truth)), rcond=None)[0]
+    )
     try:
         depth = client.extract_surface(scene.pixels).depth
         nearest = distance_transform_edt(
@@ -65,7 +68,7 @@ def depth_errors(client: Simplot, scene) -> list[float]:
 def paper(setting: Setting) -> Blocks:
     client, rows = Simplot(reader="geometry"), []
     for name, (*_, theirs) in ADDED.items():
-        dice = Dice(f"test {name}")
+        dice = Dice(f"unseen {name}")
         scenes = (bare_scene(dice, marking(dice, name)) for _ in range(setting.count(100)))
         errors = [depth_errors(client, scene) for scene in tqdm(scenes, disable=None)]
         rows.append([name, *(f"{error:.3f}" for error in [*100 * np.mean(errors, axis=0), theirs])])
@@ -129,7 +132,7 @@ def plotted(function, ranges, style: str, chance: random.Random) -> tuple[bytes,
 
 
 def matplotlib(setting: Setting) -> Blocks:
-    client, chance = Simplot(reader="geometry").load(), random.Random(0)
+    client, chance = Simplot(reader="geometry").load(), random.Random(1)
     functions = [*(TUNING if setting.is_quick else HELD_OUT).values()]
     results = {style: [] for style in STYLES}
     for number in tqdm(range(len(STYLES) * setting.count(24)), disable=None):

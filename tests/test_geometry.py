@@ -3,6 +3,7 @@
 import io
 import json
 import pickle
+import random
 
 import matplotlib.cbook
 import numpy as np
@@ -11,6 +12,7 @@ from matplotlib.figure import Figure
 from PIL import Image, ImageDraw, ImageFont
 
 import gallery
+from drawn import bar_chart
 from simplot import (
     ExtractionError,
     ExtractionTimeoutError,
@@ -330,3 +332,11 @@ def test_a_table_from_json_is_drawn_on_the_image_that_it_is_given(reader, exampl
 def test_json_from_before_marks_still_opens():
     line = json.dumps({"columns": ["Year", "Sales"], "rows": [["2020", 3]], "box": None})
     assert Table.from_json(line) == Table(["Year", "Sales"], [["2020", 3]])
+
+
+def test_a_label_that_nearly_touches_its_bar_does_not_lengthen_it(reader, tmp_path):
+    table, chance = reader.extract(bar_chart(tmp_path / "long.png", 100, seed=2)), random.Random(2)
+    assert sorted(value for _, value in table.rows) == sorted(
+        chance.randint(90, 999) for _ in range(100)
+    )
+    assert table.verified

@@ -14,6 +14,7 @@ Floats = NDArray[np.float32]
 SAME_COLOUR = 24  # within this, they differ only by compression or smoothing
 _FAINTEST_LINE = 6
 _STROKE_CORE = 0.85  # of a text's greatest contrast; paler pixels are mixed with the paper
+_WHOLE_EDGE = 0.8  # of its length; the stroke of a label beside it is shorter
 _MOST_PIXELS, _MOST_LINES = 4000, 150  # that are sampled, for speed
 
 
@@ -65,7 +66,7 @@ class Picture:
         """Where the colour changes, to a fraction of a pixel. An outline counts at its middle."""
         first = max(round(near - reach) - 1, 0)
         strip = self.strip(direction, Span(first, round(near + reach) + 1), across)
-        steps = np.median(distance(strip[1:], strip[:-1]), axis=1)
+        steps = np.quantile(distance(strip[1:], strip[:-1]), 1 - _WHOLE_EDGE, axis=1)
         if not len(steps) or steps.max() < _FAINTEST_LINE:
             return near
         weights = np.where(steps > steps.max() / 4, steps, 0)

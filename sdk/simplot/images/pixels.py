@@ -82,6 +82,8 @@ def _to_bytes(values: NDArray[Any]) -> NDArray[np.uint8]:
 
 def _flatten(image: Image.Image) -> Image.Image:
     image = image if image.mode == "RGBA" else image.convert("RGBA")
+    if image.getchannel("A").getextrema()[0] == 255:
+        return image.convert("RGB")
     page = Image.new("RGB", image.size, _backdrop(image))
     page.paste(image, mask=image)
     return page
@@ -89,8 +91,6 @@ def _flatten(image: Image.Image) -> Image.Image:
 
 def _backdrop(image: Image.Image) -> str:
     """White, unless the chart was drawn for a dark page: the text around it is then pale."""
-    if image.getchannel("A").getextrema()[0] == 255:
-        return "white"
     sample = image.reduce(-(-max(image.size) // _BACKDROP_SAMPLE))
     sample = sample.crop(sample.getchannel("A").getbbox())
     text = sample.getchannel("A").point(lambda alpha: 255 * (alpha > 64))

@@ -67,10 +67,9 @@ def _read(page: Page, network: Network, geometry: GeometryReader) -> Surface:
     cloud, camera, h = _with_colours(integrated(settled(cloud, camera), camera), camera, bar, h)
     heights, hidden = grid_of(cloud, camera)
     # Scales stand on the shape, so they are lost with it, as in a view from straight above.
-    is_lost = _doubt(cloud, heights) > _GUESSED and np.ptp(heights) >= _FLAT
-    grid = oriented(
-        heights, hidden, [None] * 3 if is_lost else [u, v, h], camera, named_x(scene.texts, u, v)
-    )
+    if _doubt(cloud, heights) > _GUESSED and np.ptp(heights) >= _FLAT:
+        u = v = h = None
+    grid = oriented(heights, hidden, [u, v, h], camera, named_x(scene.texts, u, v))
     relief = _in_image(Relief(heights, hidden, camera), view)
     return Surface(
         **grid._asdict(),

@@ -37,7 +37,7 @@ def publish(blocks: Blocks, pages: list[Path]) -> None:
     for name, block in blocks.items():
         place = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
         (page,) = [page for page in pages if place.search(page.read_text("utf-8"))]
-        before, after = place.split(page.read_text("utf-8"))
+        before, after = place.split(page.read_text("utf-8"), maxsplit=1)
         page.write_text(f"{before}{block}\n{after}", "utf-8")
 
 

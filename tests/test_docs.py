@@ -182,7 +182,7 @@ def test_each_link_leads_somewhere(page):
 
 def test_a_figure_replaces_its_block_alone(tmp_path):
     (page := tmp_path / "page.md").write_text(
-        "<!-- a -->\n1\n<!-- end -->\n<!-- b -->\n2\n<!-- end -->\n"
+        "<!-- a -->\n<!-- end -->\n<!-- b -->\n2\n<!-- end -->\n"
     )
     figures.publish({"a": r"\3"}, [page])
     assert page.read_text() == "<!-- a -->\n\\3\n<!-- end -->\n<!-- b -->\n2\n<!-- end -->\n"

@@ -179,6 +179,14 @@ def test_a_flat_chart_or_a_photo_is_no_surface(reader, example_chart):
     ]
 
 
+def test_a_heat_map_is_no_surface():
+    network = Network(2)
+    for seed in range(24):
+        axes = Figure((5, 4)).add_subplot()
+        axes.imshow(any_function(Dice(seed), 80), cmap=["gray", "viridis"][seed % 2])
+        assert not network.sees_a_surface(gallery.rendered(axes.figure).convert("RGB")), seed
+
+
 def test_extract_says_what_to_use(reader, client):
     for one in reader, client:
         with pytest.raises(SurfacePlotError, match="extract_surface"):

@@ -12,7 +12,8 @@ from simplot.surfaces.maps import Verdict, network_input, paper_of
 
 WEIGHTS = Path(__file__).with_name("surface.onnx")
 
-_SURELY = 2.5  # the logit from which a chart is refused as a surface
+_SURELY = 5.0  # the logit from which a chart is refused as a surface
+_FILLED = 0.9
 _THUMBNAIL = 320  # pixels a side
 _INK = 8  # of 255, from the paper
 
@@ -47,9 +48,8 @@ class Network:
 
     def sees_a_surface(self, image: Image.Image) -> bool:
         paper, frame = paper_and_ink(image)
-        return bool(
-            self.look(network_input(image, paper, *frame)).verdicts[Verdict.IS_SURFACE] > _SURELY
-        )
+        look = self.look(network_input(image, paper, *frame))
+        return bool(look.verdicts[Verdict.IS_SURFACE] > _SURELY) and not is_flat_map(look.mask > 0)
 
     def look(self, pixels: NDArray[np.uint8]) -> Look:
         return Look(*self._session.run(None, {"image": np.ascontiguousarray(pixels)}))
@@ -63,3 +63,9 @@ def paper_and_ink(image: Image.Image) -> tuple[NDArray[np.uint8], Frame]:
     is_ink = (abs(pixels.astype(np.int16) - paper) > _INK).any(axis=2)
     places = np.argwhere(is_ink if is_ink.any() else ~is_ink)[:, ::-1]
     return paper, Frame.around((places + 0.5) * factor)
+
+
+def is_flat_map(mask: NDArray[np.bool_]) -> bool:
+    """A heat map fills an upright rectangle, and a surface that is seen at a slant does not."""
+    places = np.argwhere(mask)
+    return len(places) > 0 and bool(len(places) > _FILLED * np.prod(np.ptp(places, axis=0) + 1))

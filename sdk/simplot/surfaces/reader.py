@@ -17,7 +17,7 @@ from simplot.surfaces.gridding import grid_of
 from simplot.surfaces.integrating import integrated
 from simplot.surfaces.looking import View, view_of
 from simplot.surfaces.maps import HEIGHT_UNIT, SIZE
-from simplot.surfaces.network import Frame, Network, paper_and_ink
+from simplot.surfaces.network import Frame, Network, is_flat_map, paper_and_ink
 from simplot.surfaces.orienting import oriented
 from simplot.surfaces.result import Relief, Surface
 from simplot.surfaces.scales import Label, Scale, labels_among, with_factors
@@ -46,7 +46,7 @@ def _read(page: Page, network: Network, geometry: GeometryReader) -> Surface:
     image = image.reduce(factor)
     paper, frame = paper_and_ink(image)
     first = view_of(network, image, paper, frame, (1.0,))
-    if first.surety < 0 or not first.mask.any():
+    if first.surety < 0 or not first.mask.any() or is_flat_map(first.mask):
         raise NotAChartError(
             "this does not look like a surface plot; for a flat chart, use extract"
         )

@@ -1,6 +1,7 @@
 import csv
 import inspect
 import json
+import shutil
 import subprocess
 import sys
 from dataclasses import fields
@@ -237,3 +238,10 @@ def test_overlays_are_written_beside_the_tables_and_replace_nothing(
         "chart.overlay.png",
     ]
     assert (tmp_path / "chart.overlay.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_folders_overlays_are_not_read_as_charts(simplot, example_chart, tmp_path):
+    shutil.copy(example_chart, tmp_path)
+    options = "--reader", "geometry", "--format", "json", "--overlay", tmp_path / "checks"
+    for _ in range(2):
+        assert len(simplot("extract", tmp_path, *options).stdout.splitlines()) == 1

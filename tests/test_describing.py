@@ -9,6 +9,7 @@ from click.testing import CliRunner
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+from documents import one_chart, pdf
 from mock_lmm import says
 from simplot import Simplot, Table, UsageError
 from simplot.cli.main import main
@@ -343,3 +344,13 @@ def test_the_command_describes_each_chart(example_chart):
     assert run(example_chart).stdout == text
     result = run("gone.png", example_chart)
     assert (result.exit_code, result.stdout) == (1, f"{example_chart}: {text}")
+
+
+def test_the_command_goes_on_past_a_documents_chart_that_lacks_the_rows(tmp_path):
+    charts = one_chart({"Oak": 3, "Elm": 5}), one_chart({"Figs": 4, "Limes": 9})
+    (path := tmp_path / "two.pdf").write_bytes(pdf(*charts))
+    about = "--about", "compare Figs and Limes", "--reader", "geometry"
+    result = CliRunner().invoke(main, ["describe", str(path), *about])
+    assert result.exit_code == 1
+    assert result.stdout.startswith(f"{path}, page 2: ")
+    assert "page 1" in result.stderr

@@ -4,6 +4,7 @@ import io
 import json
 import pickle
 import random
+import threading
 
 import matplotlib.cbook
 import numpy as np
@@ -25,9 +26,12 @@ from simplot import (
 from simplot.geometry.legend import find_legend
 from simplot.geometry.maps import Role
 from simplot.geometry.picture import Picture
+from simplot.geometry.reader import GeometryReader
+from simplot.geometry.reading import Survey
 from simplot.geometry.scene import Scene
 from simplot.geometry.shapes import Text
 from simplot.images.header import FONT
+from simplot.workers import worker_count
 
 
 @pytest.fixture(scope="module")
@@ -284,6 +288,18 @@ def test_a_batch_equals_single_calls_and_survives_a_photo(reader):
     first, refused, *rest = reader.extract_many([images[0], photo, *images[1:]], on_error="return")
     assert isinstance(refused, NotAChartError)
     assert [t.rows for t in (first, *rest)] == [reader.extract(image).rows for image in images]
+
+
+def test_a_timeout_counts_the_wait_for_a_turn(reader, example_chart, monkeypatch):
+    released = threading.Event()
+    monkeypatch.setattr(GeometryReader, "read", lambda *_: released.wait(60) and Survey())
+    try:
+        for _ in range(worker_count() + 1):
+            with pytest.raises(ExtractionTimeoutError):
+                reader.extract(example_chart, timeout=0.05)
+        assert sum(t.name == "simplot-preprocess" for t in threading.enumerate()) > worker_count()
+    finally:
+        released.set()
 
 
 def test_a_timeout_counts_measuring(reader, example_chart):

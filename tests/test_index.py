@@ -10,6 +10,7 @@ import sqlite3
 import subprocess
 import sys
 import time
+from concurrent.futures import Future
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -26,13 +27,19 @@ from pyarrow import parquet
 import documents
 from documents import FRUIT, one_chart, pdf, photo, prose, workbook
 from servers import wait_until
-from simplot import ChartIndexError, ModelError, Simplot, Table, UsageError
+from simplot import ChartIndexError, InputError, ModelError, Simplot, Table, UsageError
 from simplot.cli.main import main
+from simplot.futures import settle
 from simplot.index import Index
 from simplot.index.database import connect
 from simplot.index.ledger import Summary
 from simplot.index.listing import source_of
+from simplot.index.stages import reading_of
 from simplot.readers import Readers
+
+
+def unverifiable(page):
+    page.add_axes((0.2, 0.4, 0.6, 0.3)).bar(list(FRUIT), [34, float("nan"), 48, 12])
 
 
 @pytest.fixture(scope="module")
@@ -190,6 +197,21 @@ def test_a_fault_of_the_model_is_reported_and_tried_again(client, pile, path, mo
     assert "the model failed" in next(Index(path).failures()).cause
     assert client.index(pile / "report.pdf", path) == Summary(1, charts=1, read=1)
     assert not list(Index(path).failures())
+
+
+def test_a_chart_that_did_without_the_model_is_tried_again(tiny, tmp_path, path, monkeypatch):
+    (report := tmp_path / "gap.pdf").write_bytes(pdf(unverifiable))
+    with Simplot(**tiny | {"reader": "auto"}) as client:
+        with monkeypatch.context() as patch:
+            patch.setattr("simplot.backends.onnx_cpu.OnnxCpuBackend.encode", lambda *_: 1 / 0)
+            assert client.index(report, path) == Summary(1, 1)
+        assert next(Index(path).failures()).cause.startswith("the model failed")
+        assert client.index(report, path) == Summary(1, charts=1, read=1)
+
+
+def test_a_chart_that_a_server_refused_is_not_kept():
+    refusal = InputError("the image is over the server's limit")
+    assert reading_of(b"", settle(Future(), refusal)) == (b"", None, None, refusal.reason)
 
 
 def test_a_file_that_was_emptied_loses_its_charts(reader, pile, path):
@@ -465,11 +487,8 @@ def test_ray_gives_the_same_index_though_a_worker_is_killed(heap, path):
 
 @pytest.mark.parametrize("reader_name", ["model", "auto"])
 def test_ray_feeds_model_actors_and_outlives_one(heap, tiny, path, tmp_path, reader_name):
-    def gap(page):  # it cannot be verified
-        page.add_axes((0.2, 0.4, 0.6, 0.3)).bar(list(FRUIT), [34, float("nan"), 48, 12])
-
     folder = shutil.copytree(heap[0], tmp_path / "more")
-    (folder / "gap.pdf").write_bytes(pdf(gap))
+    (folder / "gap.pdf").write_bytes(pdf(unverifiable))
     options = ["--model", tiny["model"], "--cache-dir", tiny["cache_dir"], "--reader", reader_name]
     run("index", folder, "-o", tmp_path / "local.db", *options)
 

@@ -178,6 +178,14 @@ def test_the_command_gives_a_line_for_each_question(lmm, example_chart):
     assert (found["text"], found["table"]["columns"]) == ("A", ["Year", "Online", "Stores"])
 
 
+def test_words_without_quotes_are_refused_but_not_a_script_without_spaces(lmm, example_chart):
+    lmm.replies = [echo]
+    assert "in quotes" in simplot(lmm, "ask", example_chart, "Which", "is", "best?").stderr
+    assert (
+        simplot(lmm, "ask", example_chart, "最高?", "最低?", "平均?").stdout == "最高\n最低\n平均\n"
+    )
+
+
 def test_eval_scores_each_way_of_asking(lmm, example_chart, tmp_path, reads):
     (tmp_path / "png").mkdir()
     shutil.copy(example_chart, tmp_path / "png" / "a.png")

@@ -69,7 +69,7 @@ def test_choices_with_a_gpu(torch_only_gpu, tiny, options, chosen):
 )
 def test_asking_for_a_missing_gpu_says_what_to_install(no_driver, tiny, options, extra):
     client = Simplot(**tiny | {"device": "auto"} | options)
-    with pytest.raises(DeviceError, match=rf"no NVIDIA driver.*pip install '\.\[{extra}\]'"):
+    with pytest.raises(DeviceError, match=rf'no NVIDIA driver.*pip install "\.\[{extra}\]"'):
         list(client.extract_many([bars(0)], on_error="return"))
 
 

@@ -239,7 +239,7 @@ class Simplot:
         prune: bool = False,
         refresh: bool = False,
         timeout: float | None = None,
-        ray: str | None = None,
+        ray: str | bool | None = None,
         watcher: "Watcher | None" = None,
     ) -> "Summary":
         """Record the charts of the files that are new or changed. docs/index.md has the options."""

@@ -93,6 +93,8 @@ class ExtractionTimeoutError(ExtractionError):
 class ModelFailedError(ExtractionError):
     """The model's runtime failed, as when memory runs out. The chart is not at fault."""
 
+    WARNING = "This is the measurement alone, since "  # in a table that does without the model
+
 
 class LMMError(SimplotError):
     """The LMM's endpoint could not be reached, or refused the request."""
@@ -107,7 +109,11 @@ class LMMTimeoutError(NoAnswerError):
 
 
 def missing_extra(feature: str, extra: str) -> str:
-    return f'{feature} needs the {extra} extra; in the clone, run: pip install ".[{extra}]"'
+    return f"{feature} needs the {extra} extra; {how_to_install(extra)}"
+
+
+def how_to_install(extra: str) -> str:
+    return f'in the clone, run: pip install ".[{extra}]"'
 
 
 @contextmanager

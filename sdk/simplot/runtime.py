@@ -70,12 +70,14 @@ class Runtime:
     def submit(self, page: Page, names: Names) -> Future[Table]:
         """Decode, measure and prepare the page on this thread."""
         try:
-            backdrop = Backdrop.of(page)
+            if self.settings.url is None:  # a large file would be decoded for its backdrop too
+                page = page if Backdrop.refers_to(page) else page.decoded()
+            origin, backdrop = page.origin, Backdrop.of(page)
             table = self._open().submit(page, names, self._suggest if self.endpoint else None)
         except (InputError, ExtractionError) as error:
             return settle(Future(), error)
         self._has_read = True
-        return then(table, lambda done: replace(done.result(), backdrop=backdrop, **page.origin))
+        return then(table, lambda done: replace(done.result(), backdrop=backdrop, **origin))
 
     def submit_to_worker(self, page: Page, names: Names, timed: bool = False) -> Future[Table]:
         """A download belongs on a thread that Ctrl-C can stop, so workers get loaded readers.
@@ -87,7 +89,7 @@ class Runtime:
         if isinstance(readers := self._open(), Readers):
             _ = readers.plan
             self._has_read = True
-        return self._workers.start(partial(self.submit, page, names))
+        return self._workers.start(partial(self.submit, page, names), timed)
 
     def surface(self, image: ImageInput, number: int | None, timeout: float | None) -> "Surface":
         """Always on this machine, since its networks are small."""

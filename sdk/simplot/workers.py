@@ -31,16 +31,22 @@ class Workers:
     def __init__(self) -> None:
         self._free = threading.Semaphore(worker_count())
 
-    def start(self, submit: Callable[[], Future[T]]) -> Future[T]:
-        """Call `submit` on a thread of its own, once fewer than the limit are running."""
+    def start(self, submit: Callable[[], Future[T]], is_timed: bool = False) -> Future[T]:
+        """Call `submit` on a thread of its own, once fewer than the limit are running.
+
+        The caller waits for that, unless it has a clock to start.
+        """
         result, work = deferred(submit)
 
         def run() -> None:
+            if is_timed:
+                self._free.acquire()
             try:
                 work()
             finally:
                 self._free.release()
 
-        self._free.acquire()
+        if not is_timed:
+            self._free.acquire()
         threading.Thread(target=run, name="simplot-preprocess").start()
         return result

@@ -5,15 +5,15 @@ import sys
 from importlib.util import find_spec
 from typing import NamedTuple
 
-from simplot.errors import UsageError
+from simplot.errors import UsageError, how_to_install
 from simplot.settings import TARGETS, Settings
 
 # Each backend's target, in the order in which they are tried.
 _GPU_TARGETS = {"tensorrt": "tensorrt", "torch": "torch", "onnxruntime": "cuda"}
-_INSTALL = {
-    "torch": "pip install '.[cuda]'",
-    "tensorrt": "pip install '.[tensorrt]'",
-    "onnxruntime": "pip install '.[onnxruntime-gpu]' && pip uninstall -y onnxruntime && "
+_ADVICE = {
+    "torch": how_to_install("cuda"),
+    "tensorrt": how_to_install("tensorrt"),
+    "onnxruntime": f"{how_to_install('onnxruntime-gpu')} && pip uninstall -y onnxruntime && "
     "pip install --force-reinstall --no-deps onnxruntime-gpu",
 }
 
@@ -92,9 +92,7 @@ def has_nvidia_driver() -> bool:
 
 
 def _advice(plan: Plan) -> str:
-    return (
-        f"in Simplot's folder, run `{_INSTALL['torch' if plan.device == 'cpu' else plan.backend]}`"
-    )
+    return _ADVICE["torch" if plan.device == "cpu" else plan.backend]
 
 
 def _cuda_obstacle(plan: Plan) -> str | None:

@@ -92,4 +92,4 @@ def _nothing_runs(reasons: dict[Plan, str]) -> DeviceError:
     # torch comes first, since it needs the least.
     first, *others = sorted(reasons, key=lambda plan: plan.backend != "torch")
     shown = [first, *others] if has_nvidia_driver() else [first]
-    return DeviceError(" ".join(f"Cannot use {plan}: {reasons[plan]}." for plan in shown))
+    return DeviceError("\n".join(f"Cannot use {plan}: {reasons[plan]}" for plan in shown))

@@ -32,7 +32,7 @@ def merged(outcome: Future[Table], survey: Survey) -> Table:
             raise
         table = measured_table(survey.reading)
         if isinstance(error, ModelFailedError):
-            table.warnings.append(f"This is the measurement alone, since {error.reason}.")
+            table.warnings.append(f"{error.WARNING}{error.reason}.")
         return table
 
 

@@ -48,9 +48,9 @@ def ask(
     The image and its table are sent to the endpoint that --lmm-url or SIMPLOT_LMM_URL names. A
     question that gets no answer is named on stderr, and the exit status is 1.
     """
-    if any(map(os.path.isfile, questions)) or (
-        len(questions) > 2 and " " not in "".join(questions)
-    ):
+    letters = "".join(questions)  # Chinese and Japanese have no spaces
+    lacks_quotes = len(questions) > 2 and " " not in letters and letters.isascii()
+    if lacks_quotes or any(map(os.path.isfile, questions)):
         raise click.UsageError("expected one image, and then each question in quotes")
     chart, report = image_input(image), Report(quiet)
     results = client.ask(chart, questions, given=given, on_error="return", timeout=timeout)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from simplot import UsageError
+from simplot.cli.destination import as_one_or_several
 from simplot.cli.options import image_input, with_client
 from simplot.cli.report import Report
 from simplot.errors import describe_place
@@ -33,12 +34,10 @@ def describe(
     IMAGE is a file, a folder, or - for standard input. With several charts, each line starts with
     its chart's name.
     """
-    from simplot.images.sources import is_folder
-
-    are_several = len(images) > 1 or is_folder(images[0])
-    inputs = list(map(image_input, images))
-    report = Report(quiet)
-    for table in report.tables(client.extract_many(inputs, on_error="return", timeout=timeout)):
+    inputs, report = list(map(image_input, images)), Report(quiet)
+    results = client.extract_many(inputs, on_error="return", timeout=timeout)
+    tables, are_several = as_one_or_several(report.tables(results), images)
+    for table in tables:
         try:
             text = client.describe(table, about, reword=reword, timeout=timeout)
         except UsageError as error:
@@ -47,5 +46,5 @@ def describe(
             report.error(error.at(table.source, table.page))  # it may name another chart's rows
             continue
         place = describe_place(table.source, table.page)
-        click.echo(printable(f"{place}: {text}" if are_several or table.page else text))
+        click.echo(printable(f"{place}: {text}" if are_several else text))
     report.exit()

@@ -18,12 +18,11 @@ class Destination:
 
     def __init__(self, output: str | None, kind: str | None, inputs: Sequence[str]) -> None:
         self._path = path = output_path(output)
-        self._several = several = len(inputs) > 1 or os.path.isdir(user_path(inputs[0]))
-        self._root = _common_folder(inputs)
+        self._inputs, self._root = inputs, _common_folder(inputs)
         self._is_folder = path is not None and (
             os.path.isdir(path)
             or str(output).endswith(("/", os.sep))
-            or (several and not path.suffix and not os.path.exists(path))
+            or (_are_several(inputs) and not path.suffix and not os.path.exists(path))
         )
         if self._is_folder:
             self._kind = kind or "csv"
@@ -37,10 +36,7 @@ class Destination:
         # A run in which nothing could be read leaves an earlier file as it was.
         if (first := next(tables, None)) is None:
             return
-        # A Word file's charts have no page.
-        more = [] if self._several or first.page else list(itertools.islice(tables, 1))
-        several = self._several or first.page is not None or bool(more)
-        tables = itertools.chain([first], more, tables)
+        tables, several = as_one_or_several(itertools.chain([first], tables), self._inputs)
         parts = writers.encode(tables, self._kind, several)
         with writers.writing_to(self._path or "standard output"), ExitStack() as stack:
             file = None if self._path else sys.stdout.buffer
@@ -54,7 +50,9 @@ class Destination:
 
     def with_overlays(self, tables: Iterator[Table], folder: str) -> Iterator[Table]:
         """Draws each table's overlay as it passes."""
-        for table, path in self._new_paths(tables, user_path(folder), ".overlay.png"):
+        from simplot.images.folders import OVERLAY_SUFFIX
+
+        for table, path in self._new_paths(tables, user_path(folder), OVERLAY_SUFFIX):
             if vars(table)["backdrop"]:  # an Office chart has no picture
                 with writers.writing_to(path):
                     path.parent.mkdir(parents=True, exist_ok=True)
@@ -87,6 +85,22 @@ class Destination:
         place = source.relative_to(self._root) if self._root and inside else Path(source.name)
         page = f"-page{table.page}" if table.page else ""
         return place.with_name(place.stem.strip("<>") + page)
+
+
+def as_one_or_several(
+    tables: Iterator[Table], inputs: Sequence[str]
+) -> tuple[Iterator[Table], bool]:
+    """The same tables, and whether each needs its name. A Word file's charts have no page."""
+    if _are_several(inputs):
+        return tables, True
+    seen = list(itertools.islice(tables, 1))
+    has_pages = any(table.page for table in seen)
+    seen += [] if has_pages else itertools.islice(tables, 1)
+    return itertools.chain(seen, tables), has_pages or len(seen) > 1
+
+
+def _are_several(inputs: Sequence[str]) -> bool:
+    return len(inputs) > 1 or os.path.isdir(user_path(inputs[0]))
 
 
 def _absolute(path: str) -> Path:

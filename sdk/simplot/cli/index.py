@@ -61,7 +61,7 @@ def index(
             bar.set_postfix(charts=summary.charts, failed=summary.failed, refresh=False)
             bar.update(summary.documents + summary.unchanged - bar.n)
 
-        address = os.environ.get("RAY_ADDRESS", "local") if ray == "" else ray
+        address = True if ray == "" else ray
         summary = client.index(
             paths, output, prune=prune, refresh=refresh, timeout=timeout, ray=address, watcher=watch
         )

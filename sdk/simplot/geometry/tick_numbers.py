@@ -8,6 +8,7 @@ from simplot.geometry.figures import figure
 from simplot.parsing.numbers import Number, decimal_mark, magnified
 
 _PERCENT = re.compile(r"(?<=\d)(%6?|96|9)$")  # a small percent sign is read as these digits
+_SURELY_PERCENT = re.compile(r"%|\d96$|^09$")  # a last 9 alone may be a year's or a price's
 
 
 def tick_readings(
@@ -23,7 +24,8 @@ def tick_readings(
         [strings, percents] if any("%" in string for string in strings[:count]) else [strings]
     )
     if all(_PERCENT.search(string) for string in strings[:count]):
-        spellings = [percents, strings]
+        is_sure = any(map(_SURELY_PERCENT.search, strings[:count]))
+        spellings = [percents, strings] if is_sure else [strings, percents]
     seen = []
     for mark, spelling in product([usual, ".,".replace(usual, "")], spellings):
         numbers = [figure(string, mark) for string in spelling]

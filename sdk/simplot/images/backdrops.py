@@ -20,12 +20,17 @@ class Backdrop(NamedTuple):
     size: tuple[int, int] | None = None  # of the original, if this is a reduced copy
     stamp: tuple[int, int] | None = None  # of a file, as it was read
 
+    @staticmethod
+    def refers_to(page: Page) -> bool:
+        """Whether it can do without the page's pixels."""
+        return bool(page.path or (page.data and len(page.data) <= _LARGEST_FILE))
+
     @classmethod
     def of(cls, page: Page) -> "Backdrop":
         """The path of a file, the bytes of a small image, or else a compressed copy."""
         if page.path:
             return cls(page.path, page.number, stamp=_stamp(page.path))
-        if page.data and len(page.data) <= _LARGEST_FILE:
+        if page.data and cls.refers_to(page):
             return cls(page.data)
         image, copy = page.load(), io.BytesIO()
         image.reduce(-(-max(image.size) // _LONGEST_SIDE)).save(copy, "JPEG", quality=85)

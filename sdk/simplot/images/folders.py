@@ -10,17 +10,19 @@ from simplot.errors import InputError
 from simplot.images import formats
 
 ALL_SUFFIXES = formats.SUFFIXES | formats.DOCUMENT_SUFFIXES
+OVERLAY_SUFFIX = ".overlay.png"
 
 
 def is_wanted(name: str, suffixes: frozenset[str] = ALL_SUFFIXES) -> bool:
     """Office keeps a file that starts with ~$ beside each that is open."""
-    return not name.startswith((".", "~$")) and os.path.splitext(name)[1].lower() in suffixes
+    is_passed_over = name.startswith((".", "~$")) or name.endswith(OVERLAY_SUFFIX)
+    return not is_passed_over and os.path.splitext(name)[1].lower() in suffixes
 
 
 def files_below(
     folder: Path, suffixes: frozenset[str] = ALL_SUFFIXES
 ) -> Iterator[Path | InputError]:
-    """In natural order, leaving out hidden files and folders."""
+    """In natural order, leaving out overlays, and hidden files and folders."""
     unreadable: list[OSError] = []
     seen = set()
     for parent, folders, files in os.walk(folder, onerror=unreadable.append, followlinks=True):

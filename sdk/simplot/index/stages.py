@@ -23,6 +23,7 @@ from simplot.errors import (
 )
 from simplot.images.sources import Document, Page, contents
 from simplot.index.listing import File, read
+from simplot.parsing.layout import LABEL
 from simplot.settings import OF_A_REQUEST, Settings
 from simplot.table import Table
 
@@ -53,7 +54,7 @@ class Reading(NamedTuple):
     digest: bytes
     chart: str | None  # a table's JSON; none if the picture is not a chart
     description: str | None
-    failure: str | None = None  # of the model, and then there is nothing to keep
+    failure: str | None = None  # of the model or the server, and then there is nothing to keep
 
 
 Chart = Page | Table
@@ -103,16 +104,19 @@ def reading_of(digest: bytes, outcome: Future[Table]) -> Reading:
         return Reading(digest, None, None)
     except SurfacePlotError as error:
         return Reading(digest, _without_rows(error, "surface").to_json(), "A 3D surface plot.")
-    except (ExtractionError, InputError) as error:
-        if isinstance(error, ModelFailedError):
-            return Reading(digest, None, None, error.reason)
+    except (ModelFailedError, InputError) as error:  # it was decoded, so a server refused it
+        return Reading(digest, None, None, error.reason)
+    except ExtractionError as error:
         table = _without_rows(error)
+    for warning in table.warnings:
+        if warning.startswith(start := ModelFailedError.WARNING):
+            return Reading(digest, None, None, warning.removeprefix(start).rstrip("."))
     description = start_describing(table, None, None, None).result() if table.rows else None
     return Reading(digest, replace(table, timings={}, **_NOWHERE).to_json(), description)
 
 
 def _without_rows(error: ExtractionError | InputError, kind: str | None = None) -> Table:
-    return Table(["Label"], [], kind=kind, warnings=[f"No table was read: {error.reason}."])
+    return Table([LABEL], [], kind=kind, warnings=[f"No table was read: {error.reason}."])
 
 
 def _charts(finder: Finder, file: File, seconds: float, only: int | None) -> Iterator[Found]:

@@ -23,7 +23,7 @@ def update(
     prune: bool,
     refresh: bool,
     seconds: float,
-    ray: str | None,
+    ray: str | bool | None,
     watcher: Watcher | None,
 ) -> Summary:
     if ray and not find_spec("ray"):
@@ -35,7 +35,8 @@ def update(
         if ray:
             from simplot.index import cluster
 
-            cluster.run(files, ledger, runtime.settings, runtime.endpoint, seconds, ray)
+            address = os.environ.get("RAY_ADDRESS", "local") if ray is True else ray
+            cluster.run(files, ledger, runtime.settings, runtime.endpoint, seconds, address)
         else:
             threads.run(files, ledger, runtime, seconds)
         sources = list(map(source_of, roots))

@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element
 from simplot.documents.office.cells import Book, Cells
 from simplot.documents.office.package import name_of, setting, text_of
 from simplot.errors import InputError
+from simplot.parsing.layout import LABEL, series_placeholder
 from simplot.table import Cell, Table
 
 _KINDS = {"doughnut": "pie", "ofPie": "pie", "bubble": "scatter", "clusteredColumn": "histogram"}
@@ -31,16 +32,16 @@ def table_of(chart: Element, book: Book) -> Table:
     is_scatter = kinds == ["scatter"]
     # A lone series that is not named takes its axis' title, as it does in a picture.
     heading, quantity = _axis_titles(chart, is_scatter)
-    stand_ins = (
-        [f"Series {n + 1}" for n in range(len(series))] if series[1:] else [quantity or "Value"]
-    )
-    names = [one.name or stand_in for one, stand_in in zip(series, stand_ins, strict=True)]
+    names = [
+        one.name or (not series[1:] and quantity) or series_placeholder(number, len(series))
+        for number, one in enumerate(series, 1)
+    ]
     is_whole = all(
         one.values.is_whole and one.labels.is_whole and one.values.values for one in series
     )
     units = {one.values.unit for one in filled}
     return Table(
-        [heading or ("x" if is_scatter else "Label"), *names],
+        [heading or ("x" if is_scatter else LABEL), *names],
         _rows(series, is_scatter),
         text_of(chart.find("{*}chart/{*}title/{*}tx")) or None,
         units.pop() if len(units) == 1 else None,

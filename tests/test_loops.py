@@ -1,4 +1,7 @@
+import calendar
+import random
 import re
+from itertools import permutations
 
 import pytest
 
@@ -55,6 +58,28 @@ def test_a_loop_is_stopped_early_and_kept_once(cycle, rows):
     assert table.rows == rows
     assert table.confidence == 0
     assert "repeat itself" in table.warnings[0]
+
+
+def test_a_ramble_is_stopped_and_its_orderly_rows_are_kept():
+    chance = random.Random(0)
+    years = [*range(2020, 1980, -1), *chance.choices(range(1981, 1995), k=400)]
+    rows = [[str(year), chance.randint(100, 999)] for year in years]
+    kept, decoded = stop(BREAK.join(["Year | GDP", *(f"{year} | {gdp}" for year, gdp in rows)]))
+    assert decoded < 1.5 * len(kept)
+    assert table_from(kept, [0.0] * len(kept), "loop").rows == rows[:40]
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        list(calendar.month_abbr[1:]) * 20,
+        [party for order in permutations(["Red", "Green", "Blue"]) for party in order] * 10,
+        [label for year in range(1990, 2020) for label in (year, "Q2", "Q3", "Q4")],
+    ],
+    ids=["months", "ranked in groups", "years among quarters"],
+)
+def test_labels_that_recur_on_a_chart_are_no_ramble(labels):
+    assert stop(BREAK.join(f"{label} | {n}" for n, label in enumerate(labels))) is None
 
 
 def test_a_flat_row_that_never_ends_is_stopped():

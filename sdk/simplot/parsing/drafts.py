@@ -10,6 +10,7 @@ from simplot.table import Cell, Table
 _CONTEXTS = (48, 24, 12, 6)  # characters of the output that are looked for, the surest first
 _CELL_BREAK, _ROW_BREAK = f" {CELL_BREAK} ", f" {NEWLINE} "
 _LONGEST_TOKEN = 8  # characters, as a rule; only so much text is spelt for each
+_LONGEST_DRAFT = 6  # tokens; a table that needs the model soon differs from it, and checking costs
 
 
 class TableDrafter:
@@ -24,6 +25,7 @@ class TableDrafter:
         self._text = _ROW_BREAK.join(map(_CELL_BREAK.join, lines))
 
     def propose(self, tokens: Sequence[int], limit: int) -> list[int]:
+        limit = min(limit, _LONGEST_DRAFT)
         written = "".join(map(self._vocabulary.piece, tokens[-_CONTEXTS[0] :]))
         for length in _CONTEXTS:
             context = written[-length:]

@@ -1,7 +1,7 @@
 """Tells a decoder that is stuck from a chart whose values repeat."""
 
 from collections.abc import Callable
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from operator import eq
 
 from simplot.parsing.markup import CELL_BREAK, NEWLINE, split_lines
@@ -11,6 +11,9 @@ _COPIES = 3
 _SHORTEST_LOOP = 96  # tokens; a chart may well repeat a few short cells or rows
 _SHORTEST_REPEAT = _SHORTEST_LOOP * (_COPIES - 1) // _COPIES  # a loop, less its first copy
 _LONGEST_FLAT_LINE = 200  # values; more than the model can tell apart in one image
+# A decoder that has lost its place goes back to earlier labels in no order, and invents values.
+_FEWEST_ROWS = 40  # of a ramble; it starts where the chart is longer than those of training
+_RETURNS, _RECENT_ROWS = 8, 24  # so many of these rows go back
 
 
 class LoopDetector:
@@ -19,10 +22,29 @@ class LoopDetector:
     def __init__(self, piece: Callable[[int], str]) -> None:
         self._piece = piece
         self._seen = ""  # a character for each token, because strings search quickly
+        self._row_start = 0
+        self._labels: list[str] = []
+        self._returns: list[tuple[int, int]] = []  # the number of each such row, and its start
 
     def add(self, token: int) -> int | None:
-        """Once the output loops, the number of tokens up to the end of the first copy."""
+        """Once the output loops or rambles, the number of tokens to keep."""
         self._seen += chr(token)
+        kept = self._before_a_loop()
+        return self._before_a_ramble() if kept is None and NEWLINE in self._piece(token) else kept
+
+    def _before_a_ramble(self) -> int | None:
+        """At the end of a row. Labels that recur in one order, as months do, are no return."""
+        row = "".join(self._piece(ord(code)) for code in self._seen[self._row_start :])
+        label, labels = row.partition(CELL_BREAK)[0].strip(), self._labels
+        if label in labels and (labels[-1], label) not in pairwise(labels):
+            self._returns.append((len(labels), self._row_start))
+        labels.append(label)
+        self._row_start = len(self._seen)
+        recent = [start for number, start in self._returns if number >= len(labels) - _RECENT_ROWS]
+        return recent[0] if len(recent) >= _RETURNS and len(labels) >= _FEWEST_ROWS else None
+
+    def _before_a_loop(self) -> int | None:
+        """Up to the end of the first copy."""
         if (period := self._period()) is None:
             return None
         backwards = self._seen[::-1]

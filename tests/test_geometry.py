@@ -23,13 +23,14 @@ from simplot import (
     Table,
     UsageError,
 )
+from simplot.geometry.broken_words import close_gaps
 from simplot.geometry.legend import find_legend
 from simplot.geometry.maps import Role
 from simplot.geometry.picture import Picture
 from simplot.geometry.reader import GeometryReader
 from simplot.geometry.reading import Survey
 from simplot.geometry.scene import Scene
-from simplot.geometry.shapes import Text
+from simplot.geometry.shapes import Box, Span, Text
 from simplot.images.header import FONT
 from simplot.workers import worker_count
 
@@ -164,6 +165,35 @@ def test_the_parts_of_a_name_are_joined_whatever_their_heights(lines, names):
     picture, empty = Picture(np.full((500, 400, 3), 255, np.uint8), 1), np.zeros((250, 200))
     legend = find_legend(Scene(picture, texts, [], [], [], empty, empty), set())
     assert [entry.name for entry in legend] == names
+
+
+def test_a_sentence_after_an_icon_names_no_series():
+    string = "Select a range in the chart that you want to see closer."
+    picture, empty = Picture(np.full((500, 400, 3), 255, np.uint8), 1), np.zeros((250, 200))
+    icon = Box(Span(80, 90), Span(45, 55))
+
+    def legend(string):
+        texts = [Text((200, 50), 200, 10, 0, Role.LEGEND, string, 1)]
+        return find_legend(Scene(picture, texts, [], [icon], [], empty, empty), set())
+
+    assert (len(legend(string)), len(legend("Sales in the U.S."))) == (0, 1)
+
+
+@pytest.mark.parametrize(
+    ("read", "angle", "height", "meant"),
+    [
+        ("Num be r of visitors in m illions", 90, 7, "Number of visitors in millions"),
+        ("Unem ploym ent rate pe r 1,000", -90, 7, "Unemployment rate per 1,000"),
+        ("Vitamin B in any one batch", 90, 7, None),
+        ("Tasa de paro en España", 90, 7, None),
+        ("Time s", 90, 14, None),
+        ("Time s", 0, 7, None),
+    ],
+)
+def test_gaps_in_the_words_of_small_upright_type_are_closed(read, angle, height, meant):
+    text = Text((0, 0), 99, height, angle, Role.AXIS_TITLE, read, 1, tuple(range(len(read))))
+    close_gaps(text, 1)
+    assert text.string == "".join(read[offset] for offset in text.offsets) == (meant or read)
 
 
 def lying_label(axes):

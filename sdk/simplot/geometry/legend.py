@@ -1,5 +1,6 @@
 """Pairs the names in a legend with their swatches."""
 
+import re
 from typing import NamedTuple
 
 from simplot.geometry.labels import continues, in_reading_order, joined
@@ -17,6 +18,7 @@ _OTHER_ROLE = 0.3  # what an entry counts for, if the detector did not take its 
 _ENOUGH = 0.8  # so a legend needs one entry that it did, or three that it did not
 _IN_TEXT = 0.6  # the share of a swatch's width that text must cover for it to be a letter
 _SAME_INK = 40  # in each channel, for the lines of one name
+_SENTENCE = re.compile(r"(?:\S+ ){9,}[a-z]+\.")  # is a note, even after an icon
 
 
 class Entry(NamedTuple):
@@ -34,7 +36,7 @@ class Entry(NamedTuple):
 
 def find_legend(scene: Scene, ticks: set[Text]) -> list[Entry]:
     """In reading order. If any name has a swatch, those without one are not in the legend."""
-    texts = [text for text in scene.texts if text not in ticks]
+    texts = [t for t in scene.texts if t not in ticks and not _SENTENCE.fullmatch(t.string)]
     entries = _together(_keyed_entries(scene, texts))
     keyed, taken = bool(entries), {entry.texts[0] for entry in entries}
     rest = [text for text in texts if text.role == Role.LEGEND and text not in taken]

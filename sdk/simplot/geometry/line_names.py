@@ -6,11 +6,12 @@ from simplot.geometry.chart import Chart
 from simplot.geometry.inks import ink_distance
 from simplot.geometry.picking import cheapest_pairs
 from simplot.geometry.picture import SAME_COLOUR, Floats
-from simplot.geometry.shapes import Point, Span
+from simplot.geometry.shapes import Point, Span, Y
 
 # The cost of a name is its distance from a line in text heights, and more if its colour differs.
 _OTHER_COLOUR = 6.0
 _TOO_FAR = 12.0
+_TOO_FAR_FROM_A_LONE_LINE = 8.0  # which needs no name, if its axis has a title
 
 
 def direct_names(
@@ -24,8 +25,9 @@ def direct_names(
             gap = min(map(entry.box.distance, points), default=1e3) / chart.height
             unlike = 2 * float(ink_distance(colour, ink, paper)) / SAME_COLOUR
             costs[row, column] = gap + min(unlike, _OTHER_COLOUR)
+    limit = _TOO_FAR_FROM_A_LONE_LINE if len(lines) == 1 and chart.axis_title(Y) else _TOO_FAR
     for row, column in cheapest_pairs(costs):
-        names[column] = entries[row].name if costs[row, column] < _TOO_FAR else ""
+        names[column] = entries[row].name if costs[row, column] < limit else ""
     return names
 
 

@@ -10,8 +10,7 @@ from simplot.geometry.shapes import Y
 from simplot.parsing.layout import LABEL, SHARE, series_placeholder
 from simplot.parsing.numbers import CURRENCY, MAGNITUDES
 
-# Small type is spaced so unevenly that OCR may break a word.
-_WORDS = "|".join(" ?".join(word) for word in MAGNITUDES)
+_WORDS = "|".join(MAGNITUDES)
 _MAGNITUDE = re.compile(rf"(?:\bin ?|\()(?:{CURRENCY} ?)?((?:{_WORDS})s?)\b", re.IGNORECASE)
 _BRACKETED = re.compile(r"[(\[](?:in )?([^\s()\[\]=]{1,12})[)\]]$")
 
@@ -45,6 +44,6 @@ def _unit(printed: str | None, axis_title: str, elsewhere: list[str]) -> str | N
     if printed != "%":
         for string in axis_title, *elsewhere:
             if magnitude := _MAGNITUDE.search(string):
-                return " ".join(filter(None, [printed, magnitude[1].lower().replace(" ", "")]))
+                return " ".join(filter(None, [printed, magnitude[1].lower()]))
     bracketed = _BRACKETED.search(axis_title)
     return printed or (bracketed[1] if bracketed else None)

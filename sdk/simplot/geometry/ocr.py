@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
+from simplot.geometry.broken_words import close_gaps
 from simplot.geometry.picture import Picture, Pixels
 from simplot.geometry.shapes import Text, chains
 
@@ -59,6 +60,8 @@ class Recogniser:
         self._improve(picture, doubtful, doubtful, _TIGHT)
         upright = [text for text in texts if text.angle == 90 and text.confidence < LEGIBLE]
         self._improve(picture, upright, [replace(text, angle=-90) for text in upright], _ROOMY)
+        for text in texts:
+            close_gaps(text, picture.scale)
 
     def _improve(
         self, picture: Picture, texts: list[Text], views: list[Text], framing: _Framing

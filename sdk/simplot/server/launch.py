@@ -45,7 +45,7 @@ def bundled_triton(settings: Settings) -> Triton:
     folders = [Path(sys.base_prefix, "lib"), Path(sysconfig.get_config_var("LIBDIR"))]
     libraries = [folder for folder in folders if (folder / f"libpython{version}.so.1.0").exists()]
     if not stub.exists() or not libraries:
-        raise ServerError(f"this Triton needs Python 3.11 to 3.13 with libpython{version}.so.1.0")
+        raise ServerError(f"this Triton needs Python 3.11 or 3.12 with libpython{version}.so.1.0")
     backend = _private_folder(settings, "backends", server, version) / "python"
     backend.mkdir(parents=True, exist_ok=True)
     with FileLock(backend / ".lock"):

@@ -24,7 +24,9 @@ from simplot import (
     UsageError,
 )
 from simplot.geometry.broken_words import close_gaps
+from simplot.geometry.chart import Chart
 from simplot.geometry.legend import find_legend
+from simplot.geometry.line_names import direct_names
 from simplot.geometry.maps import Role
 from simplot.geometry.picture import Picture
 from simplot.geometry.reader import GeometryReader
@@ -170,13 +172,27 @@ def test_the_parts_of_a_name_are_joined_whatever_their_heights(lines, names):
 def test_a_sentence_after_an_icon_names_no_series():
     string = "Select a range in the chart that you want to see closer."
     picture, empty = Picture(np.full((500, 400, 3), 255, np.uint8), 1), np.zeros((250, 200))
-    icon = Box(Span(80, 90), Span(45, 55))
 
-    def legend(string):
-        texts = [Text((200, 50), 200, 10, 0, Role.LEGEND, string, 1)]
-        return find_legend(Scene(picture, texts, [], [icon], [], empty, empty), set())
+    def entries(*strings):
+        lines = dict(zip((50, 70), strings, strict=False))
+        texts = [Text((200, y), 200, 10, 0, Role.LEGEND, line, 1) for y, line in lines.items()]
+        icons = [Box(Span(80, 90), Span(y - 5, y + 5)) for y in lines]
+        return len(find_legend(Scene(picture, texts, [], icons, [], empty, empty), set()))
 
-    assert (len(legend(string)), len(legend("Sales in the U.S."))) == (0, 1)
+    assert (entries(string), entries("Sales in the U.S."), entries(string, "Other")) == (0, 1, 2)
+
+
+@pytest.mark.parametrize(("gap", "name"), [(1, "Spain"), (4, "")])
+def test_a_lone_line_with_an_axis_title_takes_only_a_name_that_is_near(gap, name):
+    pixels, empty = np.full((500, 400, 3), 255, np.uint8), np.zeros((250, 200))
+    pixels[97:103, 310:330] = 0
+    texts = [
+        Text((320, 100), 40, 10, 0, Role.LEGEND, "Spain", 1),
+        Text((20, 200), 60, 10, 90, Role.AXIS_TITLE, "Exports", 1),
+    ]
+    chart = Chart(Scene(Picture(pixels, 1), texts, [], [], [], empty, empty))
+    red, white = np.float32([[255, 0, 0], [255, 255, 255]])
+    assert direct_names(chart, [[(300 - 10 * gap, 100)]], [red], white) == [name]
 
 
 @pytest.mark.parametrize(
@@ -186,8 +202,10 @@ def test_a_sentence_after_an_icon_names_no_series():
         ("Unem ploym ent rate pe r 1,000", -90, 7, "Unemployment rate per 1,000"),
         ("Vitamin B in any one batch", 90, 7, None),
         ("Tasa de paro en España", 90, 7, None),
-        ("Time s", 90, 14, None),
-        ("Time s", 0, 7, None),
+        ("Weight in g, and price per m", 90, 7, None),
+        ("Student's t in t housands", 90, 7, "Student's t in thousands"),
+        ("Un its", 90, 14, None),
+        ("Un its", 0, 7, None),
     ],
 )
 def test_gaps_in_the_words_of_small_upright_type_are_closed(read, angle, height, meant):

@@ -73,10 +73,12 @@ def test_a_ramble_is_stopped_and_its_orderly_rows_are_kept():
     "labels",
     [
         list(calendar.month_abbr[1:]) * 20,
-        [party for order in permutations(["Red", "Green", "Blue"]) for party in order] * 10,
+        [party for order in permutations("ABCDE") for party in order][:200],
+        [label for year in range(1980, 2020) for label in (year, "Jul")],
+        list(range(1, 32)) * 4,
         [label for year in range(1990, 2020) for label in (year, "Q2", "Q3", "Q4")],
     ],
-    ids=["months", "ranked in groups", "years among quarters"],
+    ids=["months", "ranked in groups", "half years", "days", "years among quarters"],
 )
 def test_labels_that_recur_on_a_chart_are_no_ramble(labels):
     assert stop(BREAK.join(f"{label} | {n}" for n, label in enumerate(labels))) is None

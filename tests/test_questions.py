@@ -180,7 +180,7 @@ def test_the_command_gives_a_line_for_each_question(lmm, example_chart):
 
 def test_words_without_quotes_are_refused_but_not_a_script_without_spaces(lmm, example_chart):
     lmm.replies = [echo]
-    assert "in quotes" in simplot(lmm, "ask", example_chart, "Which", "is", "best?").stderr
+    assert "in quotes" in simplot(lmm, "ask", example_chart, "Was", "ist", "höher?").stderr
     assert (
         simplot(lmm, "ask", example_chart, "最高?", "最低?", "平均?").stdout == "最高\n最低\n平均\n"
     )

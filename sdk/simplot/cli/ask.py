@@ -2,6 +2,7 @@
 
 import os
 from typing import TYPE_CHECKING
+from unicodedata import east_asian_width
 
 import click
 
@@ -48,8 +49,9 @@ def ask(
     The image and its table are sent to the endpoint that --lmm-url or SIMPLOT_LMM_URL names. A
     question that gets no answer is named on stderr, and the exit status is 1.
     """
-    letters = "".join(questions)  # Chinese and Japanese have no spaces
-    lacks_quotes = len(questions) > 2 and " " not in letters and letters.isascii()
+    letters = "".join(questions)
+    is_unspaced = "W" in map(east_asian_width, letters)  # as Chinese and Japanese are
+    lacks_quotes = len(questions) > 2 and " " not in letters and not is_unspaced
     if lacks_quotes or any(map(os.path.isfile, questions)):
         raise click.UsageError("expected one image, and then each question in quotes")
     chart, report = image_input(image), Report(quiet)

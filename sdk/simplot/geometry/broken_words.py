@@ -27,11 +27,9 @@ def close_gaps(text: Text, scale: float) -> None:
 
 
 def _is_broken(string: str) -> bool:
-    """A letter before a word may stand for itself, as in "vitamin B in"."""
-    first, *others = pieces = string.lower().split()
-    words = _english()
-    are_words = (len(first) == 1 or first in words) and words.issuperset(others)
-    return not are_words and "".join(pieces) in words
+    """A letter among words may stand for itself, as in "weight in g"."""
+    pieces, words = string.lower().split(), _english()
+    return "".join(pieces) in words and any(len(p) > 1 and p not in words for p in pieces)
 
 
 @cache

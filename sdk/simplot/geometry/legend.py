@@ -18,7 +18,7 @@ _OTHER_ROLE = 0.3  # what an entry counts for, if the detector did not take its 
 _ENOUGH = 0.8  # so a legend needs one entry that it did, or three that it did not
 _IN_TEXT = 0.6  # the share of a swatch's width that text must cover for it to be a letter
 _SAME_INK = 40  # in each channel, for the lines of one name
-_SENTENCE = re.compile(r"(?:\S+ ){9,}[a-z]+\.")  # is a note, even after an icon
+_SENTENCE = re.compile(r"(?:\S+ ){9,}[a-z]+\.")  # by itself it is a note, even after an icon
 
 
 class Entry(NamedTuple):
@@ -36,7 +36,7 @@ class Entry(NamedTuple):
 
 def find_legend(scene: Scene, ticks: set[Text]) -> list[Entry]:
     """In reading order. If any name has a swatch, those without one are not in the legend."""
-    texts = [t for t in scene.texts if t not in ticks and not _SENTENCE.fullmatch(t.string)]
+    texts = [text for text in scene.texts if text not in ticks]
     entries = _together(_keyed_entries(scene, texts))
     keyed, taken = bool(entries), {entry.texts[0] for entry in entries}
     rest = [text for text in texts if text.role == Role.LEGEND and text not in taken]
@@ -49,6 +49,8 @@ def find_legend(scene: Scene, ticks: set[Text]) -> list[Entry]:
             before[0].texts.append(text)
         elif not keyed:
             entries.append(Entry([text], None))
+    if len(entries) == 1 and _SENTENCE.fullmatch(entries[0].name):
+        return []
     entries.sort(key=lambda entry: entry.texts[0].centre[Y])
     rows = chains(entries, lambda a, b: a.texts[0].box.y.gap(b.texts[0].box.y) < 0)
     return [entry for row in rows for entry in sorted(row, key=lambda e: e.texts[0].centre[X])]

@@ -10,7 +10,8 @@ from simplot.geometry.shapes import Y
 from simplot.parsing.layout import LABEL, SHARE, series_placeholder
 from simplot.parsing.numbers import CURRENCY, MAGNITUDES
 
-_WORDS = "|".join(MAGNITUDES)
+# OCR may break a word into two others, as "mill ions".
+_WORDS = "|".join(" ?".join(word) for word in MAGNITUDES)
 _MAGNITUDE = re.compile(rf"(?:\bin ?|\()(?:{CURRENCY} ?)?((?:{_WORDS})s?)\b", re.IGNORECASE)
 _BRACKETED = re.compile(r"[(\[](?:in )?([^\s()\[\]=]{1,12})[)\]]$")
 
@@ -44,6 +45,6 @@ def _unit(printed: str | None, axis_title: str, elsewhere: list[str]) -> str | N
     if printed != "%":
         for string in axis_title, *elsewhere:
             if magnitude := _MAGNITUDE.search(string):
-                return " ".join(filter(None, [printed, magnitude[1].lower()]))
+                return " ".join(filter(None, [printed, magnitude[1].lower().replace(" ", "")]))
     bracketed = _BRACKETED.search(axis_title)
     return printed or (bracketed[1] if bracketed else None)

@@ -8,7 +8,9 @@ from simplot.geometry.figures import figure
 from simplot.parsing.numbers import Number, decimal_mark, magnified
 
 _PERCENT = re.compile(r"(?<=\d)(%6?|96|9)$")  # a small percent sign is read as these digits
-_SURELY_PERCENT = re.compile(r"%|\d96$|^09$")  # a last 9 alone may be a year's or a price's
+# Years and prices end in 9 too. These are surely percentages if one tick is so, or all are round.
+_SURELY_PERCENT = re.compile(r"%|(?<=\d)(?<!^1[89])96$|^09$")
+_ROUND_PERCENT = re.compile(r"(10|\d?)[05]9")
 
 
 def tick_readings(
@@ -25,6 +27,7 @@ def tick_readings(
     )
     if all(_PERCENT.search(string) for string in strings[:count]):
         is_sure = any(map(_SURELY_PERCENT.search, strings[:count]))
+        is_sure |= all(map(_ROUND_PERCENT.fullmatch, strings[:count]))
         spellings = [percents, strings] if is_sure else [strings, percents]
     seen = []
     for mark, spelling in product([usual, ".,".replace(usual, "")], spellings):

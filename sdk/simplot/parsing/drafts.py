@@ -25,7 +25,6 @@ class TableDrafter:
         self._text = _ROW_BREAK.join(map(_CELL_BREAK.join, lines))
 
     def propose(self, tokens: Sequence[int], limit: int) -> list[int]:
-        limit = min(limit, _LONGEST_DRAFT)
         written = "".join(map(self._vocabulary.piece, tokens[-_CONTEXTS[0] :]))
         for length in _CONTEXTS:
             context = written[-length:]
@@ -35,7 +34,7 @@ class TableDrafter:
                 ahead = self._text[start : start + _LONGEST_TOKEN * limit]
                 if places == 2 and length < _CONTEXTS[1]:  # it is not yet clear which row is next
                     ahead = "".join(ahead.partition(_ROW_BREAK)[:2]).rstrip()
-                if draft := self._vocabulary.spell(ahead)[:limit]:
+                if draft := self._vocabulary.spell(ahead)[: min(limit, _LONGEST_DRAFT)]:
                     return draft
         return self._fallback.propose(tokens, limit)
 

@@ -12,7 +12,7 @@ _SHORTEST_LOOP = 96  # tokens; a chart may well repeat a few short cells or rows
 _SHORTEST_REPEAT = _SHORTEST_LOOP * (_COPIES - 1) // _COPIES  # a loop, less its first copy
 _LONGEST_FLAT_LINE = 200  # values; more than the model can tell apart in one image
 # A decoder that has lost its place goes back to earlier labels in no order, and invents values.
-_FEWEST_ROWS = 40  # of a ramble; it starts where the chart is longer than those of training
+_DISTINCT_ROWS = 24  # come before that; the labels of a chart's groups recur sooner
 _RETURNS, _RECENT_ROWS = 8, 24  # so many of these rows go back
 
 
@@ -41,7 +41,8 @@ class LoopDetector:
         labels.append(label)
         self._row_start = len(self._seen)
         recent = [start for number, start in self._returns if number >= len(labels) - _RECENT_ROWS]
-        return recent[0] if len(recent) >= _RETURNS and len(labels) >= _FEWEST_ROWS else None
+        began_distinct = len(set(labels[:_DISTINCT_ROWS])) == _DISTINCT_ROWS
+        return recent[0] if began_distinct and len(recent) >= _RETURNS else None
 
     def _before_a_loop(self) -> int | None:
         """Up to the end of the first copy."""

@@ -111,7 +111,7 @@ class Reader:
 
 @pytest.fixture
 def folder(tmp_path):
-    for name in "examples", "benchmarks", "docs":
+    for name in "examples", "benchmarks", "docs", "sdk/simplot/images":
         shutil.copytree(ROOT / name, tmp_path / name)
     for name in (
         "CHARTS/png",

@@ -20,7 +20,7 @@ SIMPLOT = [sys.executable, "-m", "simplot"]
 
 # What pip is told, to make each. The peers need older libraries than Simplot's.
 _ENVIRONMENTS = {
-    "optimum-onnx": [["install", "optimum-onnx[onnxruntime]==0.1.0", "torch==2.13.0"]],
+    "optimum-onnx": [["install", "optimum-onnx[onnxruntime]==0.1.0", "pillow", "torch==2.13.0"]],
     "openvino": [
         ["install", "optimum-intel[openvino]==2.4.0", "openvino==2026.4.1", "torch==2.13.0"],
         ["uninstall", "-y", "torchvision"],  # it is not used, and fails beside a CPU's torch

@@ -26,6 +26,7 @@ from simplot import (
 from simplot.geometry.broken_words import close_gaps
 from simplot.geometry.chart import Chart
 from simplot.geometry.legend import find_legend
+from simplot.geometry.likeness import is_chart
 from simplot.geometry.line_names import direct_names
 from simplot.geometry.maps import Role
 from simplot.geometry.picture import Picture
@@ -212,6 +213,16 @@ def test_gaps_in_the_words_of_small_upright_type_are_closed(read, angle, height,
     text = Text((0, 0), 99, height, angle, Role.AXIS_TITLE, read, 1, tuple(range(len(read))))
     close_gaps(text, 1)
     assert text.string == "".join(read[offset] for offset in text.offsets) == (meant or read)
+
+
+@pytest.mark.parametrize(("shade", "passes"), [(255, False), (120, True)])
+def test_empty_cells_are_a_table_and_filled_ones_a_chart(shade, passes):
+    pixels, empty = np.full((500, 400, 3), 255, np.uint8), np.zeros((250, 200))
+    pixels[50:200, 50:350] = shade
+    corners = [(x, y) for x in range(50, 350, 100) for y in range(50, 200, 30)]
+    cells = [Box(Span(x, x + 99), Span(y, y + 29)) for x, y in corners]
+    texts = [Text((x + 50, y + 15), 20, 10, 0, Role.VALUE, "58", 1) for x, y in corners]
+    assert is_chart(Chart(Scene(Picture(pixels, 1), texts, cells, [], [], empty, empty))) == passes
 
 
 def lying_label(axes):

@@ -2,17 +2,22 @@
 
 from copy import copy
 
+import numpy as np
+
 from simplot.geometry.axis import FEWEST_TICKS
 from simplot.geometry.chart import Chart
 from simplot.geometry.figures import figures_in
 from simplot.geometry.maps import LABEL_ROLES, LIKELY
 from simplot.geometry.ocr import LEGIBLE, SURE, Recogniser
+from simplot.geometry.picture import SAME_COLOUR, distance
 from simplot.geometry.scene import Scene
 
 _MANY_TEXTS, _SAMPLE = 150, 20
 _SMALLEST_PIE = 0.01  # of the picture's area
 _SHORTEST_LINE = 3  # cells of its mask, for each pixel of text height
 _LABELS_TO_AN_AMOUNT = 5  # at most, on a chart that prints its values
+_FEWEST_CELLS = 12  # of a table
+_TILED = 0.7  # of the area that they span
 
 
 def has_labels(scene: Scene, recogniser: Recogniser) -> bool:
@@ -30,6 +35,8 @@ def is_chart(chart: Chart) -> bool:
     scene = chart.scene
     if _has_a_scale(chart):
         return True
+    if _is_a_ruled_table(scene):
+        return False
     labels = [t.string for t in scene.with_role(*LABEL_ROLES) if t.confidence >= SURE]
     words = sum(len(label) > 1 for label in labels)
     numbers = sum(any(map(str.isdigit, label)) for label in labels)
@@ -46,6 +53,16 @@ def shows_amounts(chart: Chart) -> bool:
     labels = [t for t in chart.scene.with_role(*LABEL_ROLES) if t.confidence >= LEGIBLE]
     amounts = sum(bool(figures_in(text.string)) or "%" in text.string for text in labels)
     return amounts >= max(2, len(labels) / _LABELS_TO_AN_AMOUNT) and is_chart(chart)
+
+
+def _is_a_ruled_table(scene: Scene) -> bool:
+    """Its cells pass for bars, but they are empty, and leave no room between them."""
+    picture, boxes = scene.picture, scene.bars
+    if len(boxes) < _FEWEST_CELLS:
+        return False
+    empty = [b for b in boxes if distance(picture.median_colour(b, 2), picture.paper) < SAME_COLOUR]
+    width, height = np.ptp(boxes, axis=(0, 2))
+    return bool(sum(box.x.length * box.y.length for box in empty) > _TILED * width * height)
 
 
 def _has_a_scale(chart: Chart) -> bool:

@@ -2,8 +2,6 @@
 
 from copy import copy
 
-import numpy as np
-
 from simplot.geometry.axis import FEWEST_TICKS
 from simplot.geometry.chart import Chart
 from simplot.geometry.figures import figures_in
@@ -11,6 +9,7 @@ from simplot.geometry.maps import LABEL_ROLES, LIKELY
 from simplot.geometry.ocr import LEGIBLE, SURE, Recogniser
 from simplot.geometry.picture import SAME_COLOUR, distance
 from simplot.geometry.scene import Scene
+from simplot.geometry.shapes import Box
 
 _MANY_TEXTS, _SAMPLE = 150, 20
 _SMALLEST_PIE = 0.01  # of the picture's area
@@ -61,8 +60,7 @@ def _is_a_ruled_table(scene: Scene) -> bool:
     if len(boxes) < _FEWEST_CELLS:
         return False
     empty = [b for b in boxes if distance(picture.median_colour(b, 2), picture.paper) < SAME_COLOUR]
-    width, height = np.ptp(boxes, axis=(0, 2))
-    return bool(sum(box.x.length * box.y.length for box in empty) > _TILED * width * height)
+    return sum(box.area for box in empty) > _TILED * Box.enclosing(boxes).area
 
 
 def _has_a_scale(chart: Chart) -> bool:

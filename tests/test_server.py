@@ -377,6 +377,14 @@ def test_an_exported_repository_needs_no_checkpoint_cache_or_network(tiny, expec
     assert Simplot(moved, reader="model").extract(CHARTS[0]) == expected[0]
 
 
+def test_the_servers_numpy_builds_the_same_graphs(tiny, tmp_path):
+    here = Simplot(**tiny).export(tmp_path / "here")
+    script = "import sys, simplot; simplot.Simplot(sys.argv[1]).export(sys.argv[2])"
+    subprocess.run([PYTHON, "-c", script, tiny["model"], tmp_path / "there"], check=True)
+    for name in "encoder.onnx", "encoder.data", "decoder.onnx", "decoder.data":
+        assert (here / name).read_bytes() == (tmp_path / "there" / name).read_bytes(), name
+
+
 def test_triton_refuses_the_model_under_numpy_2(slow_repository):
     if np.__version__.startswith("1."):
         pytest.skip("this environment has NumPy 1")

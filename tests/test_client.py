@@ -14,6 +14,7 @@ import pytest
 from PIL import Image, ImageSequence
 
 import simplot
+from servers import wait_until
 from simplot import ClosedError, ExtractionTimeoutError, InputError, Simplot, Table, UsageError
 from simplot.backends.onnx_cpu import OnnxCpuBackend
 from simplot.futures import settle
@@ -31,7 +32,7 @@ def alone(client):
 
 
 def engine_threads():
-    return sum(thread.name == "simplot-engine" for thread in threading.enumerate())
+    return {thread for thread in threading.enumerate() if thread.name == "simplot-engine"}
 
 
 def run_script(tiny, script):
@@ -70,7 +71,7 @@ def test_threads_share_a_client_from_its_first_use(tiny, alone):
     before = engine_threads()
     with Simplot(**tiny) as client, ThreadPoolExecutor(12) as threads:
         assert list(threads.map(client.extract, CHARTS)) == alone
-        assert engine_threads() == before + 1
+        assert len(engine_threads() - before) == 1
 
 
 def test_a_batch_is_lazy(client):
@@ -215,13 +216,33 @@ def test_wrong_call_options_are_refused_before_iterating(client, options):
 def test_closing_or_dropping_a_client_ends_its_thread(tiny):
     before = engine_threads()
     closed, dropped = Simplot(**tiny).load(), Simplot(**tiny).load()
-    assert engine_threads() == before + 2
+    threads = engine_threads() - before
+    assert len(threads) == 2
     closed.close()
+    assert len(threads & engine_threads()) == 1
     del dropped
     gc.collect()
-    assert engine_threads() == before
+    wait_until(lambda: not threads & engine_threads())
     with pytest.raises(ClosedError):
         closed.extract(CHARTS[0])
+
+
+def test_a_client_may_be_collected_under_a_lock_that_closing_needs_even_at_exit(tiny):
+    script = """
+import threading, time
+from simplot.backends.onnx_cpu import OnnxCpuBackend
+lock = threading.Lock()
+def close(backend):
+    with lock:
+        time.sleep(0.3)
+        print("closed")
+OnnxCpuBackend.close = close
+client.load()
+with lock:
+    del client
+    print("dropped")
+"""
+    assert run_script(tiny, script) == "dropped\nclosed\n"
 
 
 def test_clients_tables_and_errors_can_be_pickled(client, alone):

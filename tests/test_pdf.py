@@ -3,7 +3,9 @@
 import io
 import os
 import pickle
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import psutil
 import pypdfium2
@@ -19,9 +21,11 @@ from documents import FRUIT, bars, grid, one_chart, pdf, photo, picture, prose, 
 from simplot import InputError, NotAChartError, Simplot, Table, UsageError
 from simplot.cli.main import main
 from simplot.documents.captions import is_caption
+from simplot.documents.finder import Finder
 from simplot.documents.pdf.finding import pdf_pages
 from simplot.geometry.ocr import Recogniser
 from simplot.images.lettering import words_from_json
+from simplot.images.sources import contents
 
 ROWS = [list(row) for row in FRUIT.items()]
 CITIES = {"Lyon": 5, "Porto": 9, "Graz": 7}
@@ -208,6 +212,19 @@ def test_threads_share_a_client_and_closing_it_ends_its_processes():
         assert set(psutil.Process().children()) - before
     assert [table.rows for table in tables] == [ROWS] * 4
     assert not set(psutil.Process().children()) - before
+
+
+def test_an_abandoned_search_may_be_collected_while_another_starts(monkeypatch):
+    document = next(contents(pdf(one_chart())))
+    with closing(Finder()) as finder:
+        abandoned = [finder.pages(document, 60)]
+        next(abandoned[0])
+        popen = subprocess.Popen
+        monkeypatch.setattr(
+            subprocess, "Popen", lambda *a, **k: abandoned.clear() or popen(*a, **k)
+        )
+        assert len(list(finder.charts(document, 60))) == 1
+        assert not abandoned
 
 
 def test_without_the_extra_the_error_says_how_to_install_it(tmp_path, monkeypatch):

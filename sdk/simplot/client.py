@@ -1,7 +1,6 @@
 """The class that users call."""
 
 import os
-import weakref
 from collections.abc import Generator, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, overload
@@ -10,11 +9,8 @@ from simplot.answer import Answer
 from simplot.backends.plans import Plan
 from simplot.backends.selection import prepare_model
 from simplot.calls import Call, Chart, Images, Questions, each_input
-from simplot.errors import (
-    ClosedError,
-    LMMError,
-    SimplotError,
-)
+from simplot.closing import close_after
+from simplot.errors import ClosedError, LMMError, SimplotError
 from simplot.exporting import export, export_repository
 from simplot.images.formats import MAX_PAGES
 from simplot.images.sources import ImageInput
@@ -305,7 +301,7 @@ class Simplot:
         process = os.getpid()
         if process not in self._runtimes:
             runtime = self._runtimes.setdefault(process, Runtime(self.settings, self.endpoint))
-            weakref.finalize(self, runtime.close)  # also runs at exit
+            close_after(self, runtime.close)
         return self._runtimes[process]
 
 

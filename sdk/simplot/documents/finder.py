@@ -33,7 +33,8 @@ class Finder:
     """Any number of threads may use it, and each gets a process."""
 
     def __init__(self) -> None:
-        self._lock, self._closed = threading.Lock(), False
+        # Collecting an abandoned search ends it, perhaps on a thread that holds this lock.
+        self._lock, self._closed = threading.RLock(), False
         self._idle: list[subprocess.Popen[bytes]] = []
         self._all: set[subprocess.Popen[bytes]] = set()
 

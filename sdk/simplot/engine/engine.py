@@ -32,7 +32,9 @@ class Engine:
         self._start_token, self._end_token = start_token, end_token
         self._scheduler = Scheduler(backend.slots)
         self._inbox: SimpleQueue[Sequence | None] = SimpleQueue()
-        self._lock = threading.RLock()  # a finalizer may call `close` on a thread that holds it
+        self._lock = (
+            threading.RLock()
+        )  # a signal handler may call `close` on a thread that holds it
         self._closed = False
         self._thread = threading.Thread(target=self._run, name="simplot-engine", daemon=True)
         self._thread.start()

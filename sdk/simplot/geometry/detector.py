@@ -11,7 +11,7 @@ from PIL import Image
 
 from simplot.geometry import maps
 from simplot.geometry.fragments import whole_lines
-from simplot.geometry.maps import MASK_STRIDE, Mask, Role, Trait
+from simplot.geometry.maps import MASK_STRIDE, Layer, Role, Trait
 from simplot.geometry.masks import Blob, blobs
 from simplot.geometry.picture import Floats, Picture
 from simplot.geometry.scene import Scene
@@ -60,13 +60,16 @@ class Detector:
         return Scene(
             Picture(pixels, scale),
             whole_lines(
-                [_text(b, masks[Mask.TEXT], traits) for b in _confident(masks[Mask.TEXT], _ON_TEXT)]
+                [
+                    _text(b, masks[Layer.TEXT], traits)
+                    for b in _confident(masks[Layer.TEXT], _ON_TEXT)
+                ]
             ),
             [bar for blob in _confident(bars, _ON_BAR) for bar in _rectangles(blob)],
-            [box.scaled(MASK_STRIDE) for box, _ in _confident(masks[Mask.SWATCH], _ON_SWATCH)],
-            _peaks(masks[Mask.MARKER]),
-            masks[Mask.LINE],
-            masks[Mask.PIE],
+            [box.scaled(MASK_STRIDE) for box, _ in _confident(masks[Layer.SWATCH], _ON_SWATCH)],
+            _peaks(masks[Layer.MARKER]),
+            masks[Layer.LINE],
+            masks[Layer.PIE],
         )
 
 

@@ -22,7 +22,9 @@ _DARK = 100  # of 255; a page whose median is below this has a dark theme
 _LOUDER = (255 * np.sqrt(np.arange(256) / 255)).astype(np.uint8)
 
 
-class Mask(IntEnum):
+class Layer(IntEnum):
+    """The channels of the masks."""
+
     TEXT = 0
     MARKER = 1  # a peak at each centre
     LINE = 2  # through the gaps of a dashed one too

@@ -7,12 +7,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from simplot.geometry.maps import MASK_STRIDE, Mask, Role
+from simplot.geometry.maps import MASK_STRIDE, Layer, Role
 from simplot_train.detector.samples import Sample
 
 _BAR_CHANNELS = MASK_STRIDE**2
 # Rare and small things weigh more for each of their cells.
-_WEIGHTS = {Mask.TEXT: 30, Mask.MARKER: 200, Mask.LINE: 30, Mask.SWATCH: 35, Mask.PIE: 3}
+_WEIGHTS = {Layer.TEXT: 30, Layer.MARKER: 200, Layer.LINE: 30, Layer.SWATCH: 35, Layer.PIE: 3}
 _BAR_WEIGHT = 7
 
 
@@ -44,7 +44,7 @@ def mask_losses(logits: Tensor, batch: Batch) -> Tensor:
     logits, wanted = logits.contiguous().float(), batch.masks / 255
     entropy = functional.binary_cross_entropy_with_logits(logits, wanted, reduction="none")
     focus = (logits.detach().sigmoid() - wanted).abs_().add_(0.05).mul_(batch.emphasis)
-    weights = [_BAR_WEIGHT / _BAR_CHANNELS] * _BAR_CHANNELS + [_WEIGHTS[mask] for mask in Mask]
+    weights = [_BAR_WEIGHT / _BAR_CHANNELS] * _BAR_CHANNELS + [_WEIGHTS[mask] for mask in Layer]
     return (entropy * focus).mean((0, 2, 3)) * torch.tensor(weights)
 
 

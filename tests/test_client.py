@@ -154,7 +154,7 @@ def test_a_timeout_names_the_chart_and_frees_its_slot(tiny, endless, chart_files
     step, positions, timed_out = OnnxCpuBackend.step, [], threading.Event()
 
     def held_step(self, *inputs):
-        timed_out.wait()
+        timed_out.wait(60)
         positions.append(inputs[1][0, 0])
         return step(self, *inputs)
 
@@ -269,16 +269,26 @@ print([os.wait()[1] for _ in range(3)], list(batch) == [expected] * 39)
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="the system has no fork")
-def test_a_fork_waits_for_a_model_that_is_loading(tiny):
+def test_a_fork_waits_for_a_model_that_is_being_built(tiny, tmp_path):
     script = """
 import threading, time
 threading.Thread(target=client.load).start()
-time.sleep(0.02)
+while "simplot.models.opening" not in sys.modules:
+    time.sleep(0.001)
 if os.fork() == 0:
     sys.exit(not client.extract(chart).rows)
 print(os.wait()[1])
 """
-    assert run_script(tiny, script) == "0\n"
+    assert run_script(tiny | {"cache_dir": tmp_path}, script) == "0\n"
+
+
+def test_no_library_that_loading_imports_would_take_its_lock_before_ours(tiny):
+    script = """
+os.register_at_fork = lambda before=None, **_: before and print(before)
+from huggingface_hub import snapshot_download
+Simplot(sys.argv[1], cache_dir=sys.argv[2]).load()
+"""
+    assert run_script(tiny, script) == ""
 
 
 def test_a_thread_may_outlive_the_main_one(tiny):

@@ -3,6 +3,12 @@
 import os
 import threading
 from collections.abc import Callable
+from importlib import import_module
+
+# Before a fork, each of these takes a lock that loading a model needs. The hook that was
+# registered last runs first, so ours must come after theirs.
+for _library in "concurrent.futures.thread", "filelock", "logging":
+    import_module(_library)
 
 
 def lock_that_delays_forks() -> "threading.RLock":

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
+from filelock import FileLock
 
 import simplot_export
 from simplot.errors import ModelError
@@ -38,8 +39,6 @@ def cached_model(settings: Settings, target: str, precision: str) -> BuiltModel:
 
 
 def _build_once(source: Source, target: str, precision: str, folder: Path) -> BuiltModel:
-    from filelock import FileLock
-
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{folder}.lock"):  # the system releases it if the holder is killed
         with suppress(ModelError):

@@ -1,4 +1,5 @@
 import asyncio
+import threading
 import time
 from concurrent.futures import Future
 
@@ -19,14 +20,20 @@ def run(tiny, use):
     return asyncio.run(main())
 
 
+async def until(condition):
+    async with asyncio.timeout(30):
+        while not condition():
+            await asyncio.sleep(0.002)
+
+
 @pytest.fixture
 def never_finished(monkeypatch):
     futures = []
 
     def submit(self, page, names):
-        time.sleep(0.02)
-        futures.append(Future())
-        return futures[-1]
+        futures.append(future := Future())
+        time.sleep(0.05)
+        return future
 
     monkeypatch.setattr(Runtime, "submit", submit)
     return futures
@@ -57,17 +64,35 @@ def test_a_timeout(tiny, never_finished):
     assert never_finished[0].cancelled()
 
 
-@pytest.mark.parametrize("delay", [0.005, 0.2], ids=["while starting", "while waiting"])
+@pytest.mark.parametrize("delay", [0, 0.2], ids=["while starting", "while waiting"])
 @pytest.mark.parametrize("call", ["extract", "extract_many"])
 def test_cancelling_drops_the_charts(tiny, never_finished, call, delay):
     async def use(reader):
-        work = (
+        work = asyncio.ensure_future(
             reader.extract(CHARTS[0]) if call == "extract" else anext(reader.extract_many(CHARTS))
         )
-        with pytest.raises(TimeoutError):
-            await asyncio.wait_for(work, delay)
-        async with asyncio.timeout(5):
-            while not never_finished or not all(future.cancelled() for future in never_finished):
-                await asyncio.sleep(0.01)
+        await until(lambda: never_finished)
+        await asyncio.sleep(delay)
+        assert work.cancel()
+        await until(lambda: all(future.cancelled() for future in never_finished))
 
     run(tiny, use)
+
+
+def test_a_cancelled_batch_takes_nothing_more_from_its_source(tiny):
+    async def use(reader):
+        queue, asked = asyncio.Queue(), asyncio.Event()
+
+        async def images():
+            asked.set()
+            yield await queue.get()
+
+        work = asyncio.ensure_future(anext(reader.extract_many(images())))
+        await asked.wait()
+        work.cancel()
+        await until(lambda: not any("simplot-batch" in t.name for t in threading.enumerate()))
+        queue.put_nowait(CHARTS[0])
+        await asyncio.sleep(0.05)
+        return queue.qsize()
+
+    assert run(tiny, use) == 1

@@ -56,7 +56,7 @@ class AsyncSimplot:
     ) -> AsyncGenerator[Table | SimplotError, None]:
         loop = asyncio.get_running_loop()
         if isinstance(images, AsyncIterable):
-            images = _from_loop(images, loop)
+            images = _FromLoop(images, loop)
         batch = self._client._call(timeout).batch(Names.of(rows, columns), on_error)
         results = batch.read(each_input(images))
         thread = ThreadPoolExecutor(1, "simplot-batch")
@@ -65,6 +65,8 @@ class AsyncSimplot:
                 yield result
         finally:
             batch.cancel()
+            if isinstance(images, _FromLoop):
+                images.stop()
             thread.submit(results.close)
             thread.shutdown(wait=False)
 
@@ -138,14 +140,27 @@ def _finished(future: Future[T]) -> asyncio.Future[None]:
     return asyncio.wrap_future(then(future, lambda _: None))
 
 
-def _from_loop(images: AsyncIterable[T], loop: asyncio.AbstractEventLoop) -> Iterator[T]:
-    iterator = aiter(images)
+class _FromLoop:
+    """Lets another thread iterate over an async source."""
 
-    async def following() -> list[T]:
+    def __init__(self, images: AsyncIterable[ImageInput], loop: asyncio.AbstractEventLoop) -> None:
+        self._images, self._loop, self._stopped = aiter(images), loop, False
+        self._next: Future[list[ImageInput]] = Future()
+
+    def __iter__(self) -> Iterator[ImageInput]:
+        while not self._stopped:
+            self._next = asyncio.run_coroutine_threadsafe(self._following(), self._loop)
+            if self._stopped or not (found := self._next.result()):
+                return
+            yield from found
+
+    def stop(self) -> None:
+        """Takes nothing more from the source, and frees the thread that waits for it."""
+        self._stopped = True
+        self._next.cancel()
+
+    async def _following(self) -> list[ImageInput]:
         try:
-            return [await anext(iterator)]
+            return [] if self._stopped else [await anext(self._images)]
         except StopAsyncIteration:
             return []
-
-    while found := asyncio.run_coroutine_threadsafe(following(), loop).result():
-        yield from found

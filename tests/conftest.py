@@ -1,3 +1,5 @@
+import faulthandler
+import sys
 from pathlib import Path
 
 import pytest
@@ -10,6 +12,11 @@ from tiny_model import as_student, bars, write_checkpoint
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_unconfigure():
+    """pytest's own watch ends with the last test, and a thread could still hold up the exit."""
+    faulthandler.dump_traceback_later(120, exit=True, file=sys.__stderr__)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -11,7 +11,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import Future
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -448,6 +448,15 @@ def is_running(process):
         return False
 
 
+def has_killed_a_child(process, name):
+    for child in psutil.Process(process.pid).children(recursive=True):
+        with suppress(psutil.NoSuchProcess):  # it has just ended
+            if name in " ".join(child.cmdline()):
+                child.kill()
+                return True
+    return False
+
+
 def test_ctrl_c_stops_a_run_that_waits_for_an_endless_document(heap, path, tmp_path):
     (tmp_path / "a.pdf").write_bytes(documents.endless())
     options = heap[0], "--reader", "geometry", "--timeout", "inf"
@@ -473,14 +482,8 @@ def test_a_disk_that_fills_loses_nothing(heap, path, reader):
 
 
 def test_ray_gives_the_same_index_though_a_worker_is_killed(heap, path):
-    def workers():
-        return [
-            p for p in family.children(True) if is_running(p) and "_find" in " ".join(p.cmdline())
-        ]
-
     with start(heap[0], path, "--reader", "geometry", "--ray") as process:
-        family = psutil.Process(process.pid)
-        wait_until(lambda: committed(path) and (found := workers()) and not found[0].kill(), 300)
+        wait_until(lambda: committed(path) and has_killed_a_child(process, "_find"), 300)
         assert "72 charts" in process.stderr.read()
     assert contents(path) == heap[1]
 
@@ -492,14 +495,8 @@ def test_ray_feeds_model_actors_and_outlives_one(heap, tiny, path, tmp_path, rea
     options = ["--model", tiny["model"], "--cache-dir", tiny["cache_dir"], "--reader", reader_name]
     run("index", folder, "-o", tmp_path / "local.db", *options)
 
-    def actors():
-        return [
-            p for p in family.children(True) if is_running(p) and "_Model" in " ".join(p.cmdline())
-        ]
-
     with start(folder, path, *options, "--ray") as process:
-        family = psutil.Process(process.pid)
-        wait_until(lambda: committed(path) and (found := actors()) and not found[0].kill(), 300)
+        wait_until(lambda: committed(path) and has_killed_a_child(process, "_Model"), 300)
         assert "73 charts" in process.stderr.read()
     assert contents(path) == contents(tmp_path / "local.db")
     assert any(hit.raw for hit in contents(path)[0])

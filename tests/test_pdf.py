@@ -227,6 +227,13 @@ def test_an_abandoned_search_may_be_collected_while_another_starts(monkeypatch):
         assert not abandoned
 
 
+def test_a_reader_that_writes_something_else_is_not_waited_for(tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text("print('welcome', flush=True)")
+    monkeypatch.syspath_prepend(tmp_path)
+    with Simplot(reader="geometry") as client, pytest.raises(InputError, match="process"):
+        client.extract(pdf(one_chart()))
+
+
 def test_without_the_extra_the_error_says_how_to_install_it(tmp_path, monkeypatch):
     (tmp_path / "pypdfium2.py").write_text("raise ImportError")
     monkeypatch.syspath_prepend(tmp_path)

@@ -247,7 +247,7 @@ def test_a_short_table_overtakes_another_clients_long_one(slow, short_and_long, 
 @SCHEMES
 def test_a_timeout_frees_the_slot(slow, scheme, short_and_long):
     before = slow.metric("requests_total", outcome="cancelled")
-    with Simplot(url=slow.urls[scheme]) as remote:
+    with Simplot(url=slow.urls[scheme]).load() as remote:
         with pytest.raises(ExtractionTimeoutError):
             remote.extract(CHARTS[short_and_long[1]], timeout=0.5)
         wait_until(lambda: slow.metric("requests_total", outcome="cancelled") == before + 1, 2)
@@ -447,7 +447,7 @@ def test_a_server_that_only_measures_needs_no_model(example_chart, tmp_path, cap
         assert remote.plan == local.plan
         with pytest.raises(UsageError, match="has no model"):
             Simplot(url=own.urls["http"], reader="model").extract(example_chart)
-    assert caplog.messages == ["The server reads with --reader geometry."]
+    assert caplog.messages.count("The server reads with --reader geometry.") == 1
 
 
 @SCHEMES

@@ -85,6 +85,7 @@ class Finder:
         except (EOFError, BrokenPipeError, pickle.UnpicklingError):
             if self._closed:
                 raise ClosedError from None
+            process.kill()  # it may be alive, and have written something else
             yield [_cause_of_exit(process.wait(), time.monotonic() - started, seconds)]
         finally:
             with self._lock:

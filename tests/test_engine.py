@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 
 from scripted import END, FAILS_TO_ENCODE, NOT_FINITE, START, ScriptedBackend, request
 from simplot import ClosedError, ExtractionError
-from simplot.engine.drafts import NgramDrafter
 from simplot.engine.engine import Engine
 from simplot.engine.scheduler import Scheduler
 from simplot.engine.sequence import Sequence
@@ -89,15 +88,6 @@ def test_short_tables_pass_a_long_one_through_the_free_slot():
         futures[0].result(WAIT)
     assert finished == [3, 4, 5, 200]
     assert len(backend.batches) == 201
-
-
-def test_ngram_drafts_save_steps_on_a_table():
-    text = "".join(f"Item {row} | {row * 37 % 100}.5 units\n" for row in range(10, 40))
-    script = [ord(character) for character in text]
-    with running(ScriptedBackend(drafts=15)) as engine:
-        generation = engine.submit(request(script, drafter=NgramDrafter(chr))).result(WAIT)
-    assert generation.tokens == script
-    assert generation.steps < len(script) / 2
 
 
 @pytest.mark.parametrize(("fault", "cause"), [(NOT_FINITE, "finite"), (FAILS_TO_ENCODE, "Memory")])

@@ -14,7 +14,6 @@ from hypothesis import strategies as st
 from mock_lmm import fails, says
 from simplot import ExtractionError, ModelError, Simplot, Table, UsageError, pipeline
 from simplot.cli.main import main
-from simplot.engine.drafts import NgramDrafter
 from simplot.engine.engine import Engine
 from simplot.engine.sequence import Request
 from simplot.hints.evidence import Evidence
@@ -24,6 +23,7 @@ from simplot.hints.rendering import names_to_render
 from simplot.hints.steering import Steering
 from simplot.models.vocabulary import Vocabulary
 from simplot.names import NO_NAMES, Names
+from simplot.parsing.row_drafts import RowDrafter
 from tiny_model import as_student, write_checkpoint
 
 YEARS = ("2021", "2022", "2023", "2024", "2025")
@@ -263,7 +263,7 @@ def steered(tmp_path, lines, names, evidence, stops=False):
     vocab = [[piece, 0] for piece in ["", "", *pieces]]
     (tmp_path / "t").write_text(json.dumps({"model": {"vocab": vocab}, "added_tokens": []}))
     vocabulary = Vocabulary(tmp_path / "t")
-    steering = Steering(names, evidence, vocabulary, 1, NgramDrafter(vocabulary.piece), stops)
+    steering = Steering(names, evidence, vocabulary, 1, RowDrafter(vocabulary), stops)
     with closing(Engine(Habit(vocabulary, lines), 0, 1)) as engine:
         written = engine.submit(Request(None, 99, steering, steer=steering.steer)).result()
     return "".join(map(vocabulary.piece, written.tokens)), written, steering.warnings()

@@ -7,7 +7,7 @@ from dataclasses import replace
 from PIL import Image
 
 from simplot.backends.selection import load_fastest
-from simplot.engine.drafts import Drafter, NgramDrafter
+from simplot.engine.drafts import Drafter
 from simplot.engine.engine import Engine
 from simplot.engine.sequence import Generation, Request
 from simplot.futures import then
@@ -22,6 +22,7 @@ from simplot.names import NO_NAMES, Names
 from simplot.parsing.drafts import TableDrafter
 from simplot.parsing.generation import table_from
 from simplot.parsing.loops import LoopDetector
+from simplot.parsing.row_drafts import RowDrafter
 from simplot.settings import Settings
 from simplot.table import Table
 
@@ -51,7 +52,7 @@ class Pipeline:
 
         The `names` go above the chart if the model takes them. Else they steer its decoder.
         """
-        drafter = TableDrafter(draft, self._vocabulary) if draft else NgramDrafter(self._piece)
+        drafter = TableDrafter(draft, self._vocabulary) if draft else RowDrafter(self._vocabulary)
         steering = None
         if any(names) and not self.takes_names and not settings.exact:
             end = self.model.config.end_token
@@ -90,7 +91,7 @@ class Pipeline:
         request = Request(
             self.engine.backend.prepare(page, budget),
             length or settings.token_limit,
-            drafter=None if length or settings.exact else drafter or NgramDrafter(self._piece),
+            drafter=None if length or settings.exact else drafter or RowDrafter(self._vocabulary),
             loop_check=None if length else LoopDetector(self._piece).add,
             steer=steering.steer if steering else None,
             timings={"preprocess": time.perf_counter() - started},

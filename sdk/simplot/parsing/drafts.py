@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from simplot.engine.drafts import NgramDrafter
 from simplot.models.vocabulary import Vocabulary
 from simplot.parsing.markup import CELL_BREAK, NEWLINE, TITLE
+from simplot.parsing.row_drafts import RowDrafter
 from simplot.table import Cell, Table
 
 _CONTEXTS = (48, 24, 12, 6)  # characters of the output that are looked for, the surest first
@@ -17,7 +17,7 @@ class TableDrafter:
     """Continues the text of the table from where the output has reached, if it is to be found."""
 
     def __init__(self, table: Table, vocabulary: Vocabulary) -> None:
-        self._vocabulary, self._fallback = vocabulary, NgramDrafter(vocabulary.piece)
+        self._vocabulary, self._fallback = vocabulary, RowDrafter(vocabulary)
         unit = "%" if table.unit == "%" else ""
         rows = [[str(label), *(_value(v, unit) for v in values)] for label, *values in table.rows]
         # The model often writes the rows of a time series from the last.

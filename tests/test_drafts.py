@@ -1,0 +1,53 @@
+import json
+from contextlib import closing
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from scripted import END, START, ScriptedBackend, request
+from simplot.engine.engine import Engine
+from simplot.models.vocabulary import Vocabulary
+from simplot.parsing.row_drafts import RowDrafter
+
+PIECES = ["", "", *"0123456789 .%*-²٣", " |", "<0x0A>", " Year", " Sales", " Week", " North"]
+
+
+@pytest.fixture(scope="module")
+def vocabulary(tmp_path_factory):
+    path = tmp_path_factory.mktemp("vocabulary") / "tokenizer.json"
+    vocab = [[piece, 0] for piece in PIECES]
+    path.write_text(json.dumps({"model": {"vocab": vocab}, "added_tokens": []}))
+    return Vocabulary(path)
+
+
+def decoded(vocabulary, script):
+    with closing(Engine(ScriptedBackend(drafts=15), START, END)) as engine:
+        return engine.submit(request(script, drafter=RowDrafter(vocabulary))).result(30)
+
+
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [
+        (" Year | Sales ; 2011 | 1.5 ; 2010 | 2.5 ; 20", "09 |"),
+        (" Year | Sales ; Week 8* | 1 ; Week 9* | 7 ; Week ", "10* |"),
+        (" Year | 1990 | 1995 | ", "2000 |"),
+        (" Year | Sales ; North | 1.5% ; Week | 7.5% ; Sales | 3.2", "% ;"),
+    ],
+)
+def test_a_draft_goes_on_as_the_table_has(vocabulary, written, expected):
+    tokens = vocabulary.spell(written.replace(";", "<0x0A>"))
+    draft = "".join(map(vocabulary.piece, RowDrafter(vocabulary).propose(tokens, 15)))
+    assert draft.replace("<0x0A>", ";").startswith(expected)
+
+
+def test_a_row_takes_few_more_steps_than_it_has_digits_that_cannot_be_known(vocabulary):
+    rows = [f" {year} | {year * 37 % 90 + 10}.{year * 7 % 10}% " for year in range(2020, 1990, -1)]
+    script = vocabulary.spell("<0x0A>".join([" Year | Sales ", *rows]))
+    assert len(script) > 13 * len(rows)
+    assert decoded(vocabulary, script).steps < 4 * len(rows)
+
+
+@given(st.lists(st.integers(2, len(PIECES) - 1), max_size=80))
+def test_any_output_is_drafted_for_and_left_as_it_is(vocabulary, script):
+    assert decoded(vocabulary, script).tokens == script

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto
 
-from simplot_export.checkpoint import Checkpoint
+from simplot_export.checkpoint import Checkpoint, Floats
 from simplot_export.graphs.cpu_ops import CpuOps
 from simplot_export.graphs.writer import GraphWriter, Shape, Value
 from simplot_export.quantize import LEVELS, TINY, hadamard, quantize_weight
@@ -29,20 +29,12 @@ class Int8Ops(CpuOps):
         self._rotations: dict[int, Value] = {}
 
     def linear(self, x: Value, *weights: str) -> list[Value]:
-        products = []
-        for name in weights:
-            weight = self.checkpoint[name]
-            block = math.gcd(weight.shape[1], _ROTATION_BLOCK)
-            if x not in self._rounded:
-                self._rounded[x] = self._round_tokens(self._rotate(x, weight.shape[1], block))
-            integers, peaks = self._rounded[x]
-            steps, scales = quantize_weight(weight, block)
-            product = self.op(
-                "com.microsoft.MatMulIntegerToFloat",
-                *[integers, steps.T, np.float32(1 / LEVELS), scales, _ZERO],
-            )
-            products.append(self.op("Mul", product, peaks))
-        return products
+        """A decoder step is quicker with one wide product. The encoder would pay to split it."""
+        matrices = [self.checkpoint[name] for name in weights]
+        if self.graph.name == "encoder" or len(matrices) == 1:
+            return [self._product(x, matrix) for matrix in matrices]
+        joined, widths = self._product(x, np.concatenate(matrices)), list(map(len, matrices))
+        return self.graph.op_with_outputs(len(widths), "Split", joined, widths, axis=2)
 
     def store_layer(self, layer: int, key: Value, value: Value) -> None:
         """Centre and scale each channel over the chart's patches."""
@@ -106,6 +98,18 @@ class Int8Ops(CpuOps):
         products = op("Mul", op("Cast", rows, to=TensorProto.FLOAT), op("Unsqueeze", x, [2]))
         precise = op("ReduceSum", products, [3], keepdims=0)
         return op("ScatterElements", rough, shortlist, precise, axis=2)
+
+    def _product(self, x: Value, weight: Floats) -> Value:
+        block = math.gcd(weight.shape[1], _ROTATION_BLOCK)
+        if x not in self._rounded:
+            self._rounded[x] = self._round_tokens(self._rotate(x, weight.shape[1], block))
+        integers, peaks = self._rounded[x]
+        steps, scales = quantize_weight(weight, block)
+        product = self.op(
+            "com.microsoft.MatMulIntegerToFloat",
+            *[integers, steps.T, np.float32(1 / LEVELS), scales, _ZERO],
+        )
+        return self.op("Mul", product, peaks)
 
     def _rotate(self, x: Value, width: int, block: int) -> Value:
         if block not in self._rotations:

@@ -16,11 +16,11 @@ _PAGE = 4096  # larger tensors go to the data file, page-aligned so that they ca
 
 class GraphWriter:
     def __init__(self, path: Path) -> None:
-        self._path = path
+        self._path, self.name = path, path.stem
         self._data = path.with_suffix(".data")
         self._data.write_bytes(b"")
         self._domains = {""}
-        self._graph = onnx.GraphProto(name=path.stem)
+        self._graph = onnx.GraphProto(name=self.name)
         self._small_constants: dict[tuple[Any, ...], Value] = {}
         self._output_names: dict[Value, str] = {}
 

@@ -107,12 +107,14 @@ def on_white(path: str) -> Image.Image:
     return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")
 
 
-def exported_reader(module: str, class_name: str, folder: Path) -> Reader:
-    """Exports the model on first use. Each library runs it with its own defaults."""
+def exported_reader(module: str, class_name: str, folder: Path, **options: Any) -> Reader:
+    """Exports the model on first use, with the `options`. It runs with the library's defaults."""
     kind = getattr(import_module(module), class_name)
     if not (folder / "config.json").exists():
         image_processor()
-        model = kind.from_pretrained(MODEL, revision=REVISION, export=True, use_cache=True)
+        model = kind.from_pretrained(
+            MODEL, revision=REVISION, export=True, use_cache=True, **options
+        )
         model.save_pretrained(folder)
         os.execv(sys.executable, sys.orig_argv)  # so that the export's memory is not counted
     return peer_reader(kind.from_pretrained(folder, use_cache=True))
@@ -130,6 +132,9 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="for the peer's export")
     arguments = parser.parse_args()
     replies, sys.stdout = sys.stdout, sys.stderr  # libraries print too
+    openvino = functools.partial(
+        exported_reader, "optimum.intel", "OVModelForPix2Struct", arguments.folder
+    )
     read = {
         "auto": simplot_reader,
         "model": lambda: simplot_reader(reader="model"),
@@ -137,9 +142,8 @@ def main() -> None:
         "optimum-onnx": lambda: exported_reader(
             "optimum.onnxruntime", "ORTModelForPix2Struct", arguments.folder
         ),
-        "openvino": lambda: exported_reader(
-            "optimum.intel", "OVModelForPix2Struct", arguments.folder
-        ),
+        "openvino-plain": openvino,
+        "openvino": lambda: openvino(load_in_8bit=True),
     }[arguments.name]()
     for line in sys.stdin:
         started = time.perf_counter()

@@ -19,11 +19,18 @@ from simplot import Simplot
 Race = dict[str, list[Reading]]
 
 PEERS = {"openvino": "OpenVINO", "optimum-onnx": "optimum-onnx"}
-TITLES = {"auto": "The default", "model": '`reader="model"`', "exact": "`exact=True`"} | PEERS
+TITLES = {
+    "auto": "The default",
+    "model": '`reader="model"`',
+    "exact": "`exact=True`",
+    "openvino-plain": "OpenVINO, with its defaults",
+} | PEERS
+ENVIRONMENTS = {"openvino-plain": "openvino"} | {peer: peer for peer in PEERS}
 
 
 def model(setting: Setting) -> Blocks:
-    readings = race(setting, setting.images("chartqa-unlabelled", 20), ["model", "exact", *PEERS])
+    names = ["model", "exact", "openvino", "openvino-plain", "optimum-onnx"]
+    readings = race(setting, setting.images("chartqa-unlabelled", 20), names)
     same = [
         sum(a["text"] == b["text"] for a, b in zip(found, readings["optimum-onnx"], strict=True))
         for found in readings.values()
@@ -69,7 +76,7 @@ def race(setting: Setting, charts: list[Path], names: list[str]) -> Race:
 
 
 def contender(setting: Setting, name: str) -> subprocess.Popen:
-    python = setting.python(name) if name in PEERS else sys.executable
+    python = setting.python(ENVIRONMENTS[name]) if name in ENVIRONMENTS else sys.executable
     return subprocess.Popen(
         [python, Path(__file__).with_name("contenders.py"), name, setting.kept / name],
         stdin=subprocess.PIPE,

@@ -123,19 +123,56 @@ def test_one_wrong_tick_does_no_harm(reader):
     )
 
 
-@pytest.mark.parametrize("sign", "$¥")
-def test_a_pie_labelled_with_money_in_any_currency(reader, sign):
-    rows = [["Apples", 420], ["Pears", 310], ["Plums", 180], ["Figs", 140]]
+@pytest.mark.parametrize(
+    ("label", "factor", "unit"),
+    [
+        ("\\${0}", 1, "$"),
+        ("¥{0}", 1, "¥"),
+        ("\\${0}M", 10**6, "$"),
+        ("€{0}bn", 10**9, "€"),
+        ("{0} kg", 1, "kg"),
+        ("{1}%\n({0})", 0.1, "%"),
+        ("\\${0}k\n({1}%)", 0.1, "%"),
+    ],
+)
+def test_a_pie_labelled_with_amounts_of_any_kind(reader, label, factor, unit):
+    rows = [["Apples", 420], ["Pears", 260], ["Plums", 180], ["Figs", 140]]
 
     def draw(axes):
         names, values = zip(*rows, strict=True)
-        amounts = (f"{sign}{value}" for value in values)
+        amounts = (label.format(value, value // 10) for value in values)
         axes.pie(
             values, labels=names, autopct=lambda _: next(amounts), startangle=90, counterclock=False
         )
 
     table = reader.extract(drawn(draw))
-    assert (table.rows, table.unit) == (rows, sign)
+    assert table.rows == [[name, round(value * factor)] for name, value in rows]
+    assert table.unit == unit
+
+
+@pytest.mark.parametrize("format", ["PNG", "JPEG"])
+@pytest.mark.parametrize("edge", ["none", "black"])
+def test_a_slice_of_a_few_pixels_is_not_lost(reader, format, edge):
+    names, shares = ["Apples", "Pears", "Plums", "Figs"], [45, 0.5, 30, 24.5]
+
+    def draw(axes):
+        axes.pie(
+            shares, labels=names, startangle=90, counterclock=False, wedgeprops={"edgecolor": edge}
+        )
+
+    table = reader.extract(saved(drawn(draw), format))
+    assert dict(table.rows) == pytest.approx(dict(zip(names, shares, strict=True)), abs=0.5)
+
+
+@pytest.mark.parametrize(("tick", "is_verified"), [("{x:g}M", False), ("{x:g}K", True)])
+def test_a_magnitude_that_is_given_twice_is_in_doubt(reader, tick, is_verified):
+    def draw(axes):
+        axes.bar(gallery.FRUIT[:3], [25, 65, 45])
+        axes.yaxis.set_major_formatter(tick)
+        axes.set_ylabel("Sales in millions")
+
+    table = reader.extract(drawn(draw))
+    assert (table.verified, "twice" not in str(table.warnings)) == (is_verified, is_verified)
 
 
 def test_a_magnitude_after_any_currency_is_the_unit(reader):

@@ -6,16 +6,20 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from simplot.geometry.chart import Chart
+from simplot.geometry.figures import figure
 from simplot.geometry.labels import in_reading_order, joined, paragraphs
 from simplot.geometry.maps import LABEL_ROLES, Role
 from simplot.geometry.ocr import WRITTEN
 from simplot.geometry.shapes import Box, Text, box_of, chains
 from simplot.geometry.slices import Pie
-from simplot.parsing.numbers import CURRENCY_SIGNS
+from simplot.parsing.numbers import CURRENCY_SIGNS, MAGNITUDES
 
 _LEADERS = "-—–•·. "  # what OCR makes of the line from a label to its slice
 _AMOUNT = rf"[{CURRENCY_SIGNS}]?\d+(?:[.,]\d+| \d{{3}})* ?"
-_ENDS_WITH_AMOUNT = re.compile(rf"(?P<name>.*?)[\s:,;(]*(?P<amount>(?<![\d.]){_AMOUNT}%?)\)?")
+_SUFFIX = "|".join(["%", "[kKMBT]", "[mbt]n", *MAGNITUDES])
+_ENDS_WITH_AMOUNT = re.compile(
+    rf"(?P<name>.*?)[\s:,;(]*(?P<amount>(?<![\d.]){_AMOUNT}(?:{_SUFFIX})?)\)?"
+)
 _STARTS_WITH_SHARE = re.compile(rf"(?P<amount>{_AMOUNT}%)[\s:,;]*(?P<name>.*)")
 _REACH = 1.8  # radii from the pie's centre; text further off is not about one slice
 
@@ -44,6 +48,7 @@ def find_captions(chart: Chart, pie: Pie) -> list[Caption]:
     lines = [(_as_one(parts), parts) for parts in chains(in_reading_order(texts), _runs_on)]
     # A number after a name may be a part of it, unless nothing else gives the amounts.
     names_have_amounts = not keyed and not any("%" in line.string for line, _ in lines)
+    has_names = keyed or any(math.dist(line.centre, pie.centre) > pie.outer for line, _ in lines)
     captions = []
     for block in paragraphs([line for line, _ in lines]):
         for part in _with_one_amount(block):
@@ -55,6 +60,8 @@ def find_captions(chart: Chart, pie: Pie) -> list[Caption]:
                 "%" in match["amount"] or (names_have_amounts if match["name"] else may_be_bare)
             ):
                 name, amount = match["name"], replace(_as_one(part), string=match["amount"])
+            elif has_names and may_be_bare and figure(name):  # with a unit
+                name, amount = "", _as_one(part)
             captions.append(Caption(sources, name.strip(_LEADERS), amount))
     return captions
 

@@ -1,12 +1,14 @@
 """Gives a reading its title, its unit and the names of its columns."""
 
+import math
 import re
 
 from simplot.geometry.chart import Chart
+from simplot.geometry.figures import figure
 from simplot.geometry.maps import Role
 from simplot.geometry.printed import common_unit
-from simplot.geometry.reading import Reading
-from simplot.geometry.shapes import Y
+from simplot.geometry.reading import Doubt, Reading
+from simplot.geometry.shapes import Text, Y
 from simplot.parsing.layout import LABEL, SHARE, series_placeholder
 from simplot.parsing.numbers import CURRENCY, MAGNITUDES
 
@@ -25,6 +27,7 @@ def name(reading: Reading, chart: Chart) -> None:
         unit = common_unit(reading.data) or (axes[0] and axes[0].unit) or reading.unit
         notes = [text.string for text in chart.scene.with_role(Role.NOTE)]
         reading.unit = _unit(unit, titles[0], [chart.title or "", *notes])
+        _check_magnitude(reading, [*(axes[0].texts if axes[0] else ()), *reading.used])
     for number, (series, title) in enumerate(zip(reading.series, titles, strict=True), 1):
         has_own_axis = len(set(axes)) == len(axes)
         series.name = series.name or (title if has_own_axis else "")
@@ -48,3 +51,15 @@ def _unit(printed: str | None, axis_title: str, elsewhere: list[str]) -> str | N
                 return " ".join(filter(None, [printed, magnitude[1].lower().replace(" ", "")]))
     bracketed = _BRACKETED.search(axis_title)
     return printed or (bracketed[1] if bracketed else None)
+
+
+def _check_magnitude(reading: Reading, texts: list[Text]) -> None:
+    """Under "in millions", some charts mean 2M as two million, and others as two trillion."""
+    power = MAGNITUDES.get((reading.unit or "").rpartition(" ")[2].removesuffix("s"))
+    if power and any(math.isclose(_multiplier(text.string), 10**power) for text in texts):
+        reading.doubt(Doubt.MAGNITUDE)
+
+
+def _multiplier(string: str) -> float:
+    number, digits = figure(string), figure(re.sub(r"[^\d.,]", "", string))
+    return abs(number.value / digits.value) if number and digits and digits.value else 1

@@ -12,6 +12,7 @@ from simplot.geometry.broken_words import close_gaps
 from simplot.geometry.picture import Picture, Pixels
 from simplot.geometry.shapes import Text, chains
 
+_USUAL_FORMS = str.maketrans("–￥￡＄％", "-¥£$%")  # the recogniser also knows full-width signs
 _ROWS = 48  # of the model's input
 _COLUMNS_IN_A_BATCH = 1536  # each 8 of them give 75 KB of scores
 _NARROWEST, _WIDTH_STEP, _WIDEST = 32, 16, 4096  # columns; only crops of one width share a batch
@@ -72,7 +73,7 @@ class Recogniser:
             if confidence > text.confidence:
                 length = text.width + 2 * framing.beside * text.height
                 text.string = "".join(c.glyph for c in characters)
-                text.string = text.string.replace("10º", "10⁰").replace("–", "-")
+                text.string = text.string.replace("10º", "10⁰").translate(_USUAL_FORMS)
                 text.confidence = confidence
                 text.offsets = tuple((c.place - 0.5) * length for c in characters)
                 text.angle = view.angle

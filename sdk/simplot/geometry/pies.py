@@ -35,22 +35,21 @@ def read_pie(chart: Chart, pie: Pie) -> Reading:
     names = _legend_names(chart, slices, reading)
     owned: list[list[Text]] = [[] for _ in slices]
     captions = find_captions(chart, pie)
-    amounts = []
+    amounts, bare = [], [caption for caption in captions if not caption.amount]
     for caption, index in _assigned([c for c in captions if c.amount], pie, slices):
         assert caption.amount
         amounts.append((caption.amount, data[index]))
         reading.used.update(caption.texts)
-        if caption.name:
+        # Where each slice has a name elsewhere, the 120 of "16% (120)" is none.
+        if caption.name and not (len(bare) >= len(slices) and figure(caption.name)):
             names[index], owned[index] = names[index] or caption.name, caption.texts
     unnamed = [index for index, name in enumerate(names) if not name]
-    bare = [caption for caption in captions if not caption.amount]
     for caption, index in _assigned(bare, pie, [slices[i] for i in unnamed]):
         names[unnamed[index]], owned[unnamed[index]] = caption.name, caption.texts
     reading.rows = [
         Label(n, s.middle, (*texts,)) for n, s, texts in zip(names, slices, owned, strict=True)
     ]
-    in_percent = all(agreeing(text.string, datum) for text, datum in amounts)
-    if in_percent or not scale_by_labels(amounts, data):
+    if _are_shares(amounts) or not scale_by_labels(amounts, data):
         reading.unit = "%"
     take_printed(reading, amounts)
     for caption in captions:
@@ -60,6 +59,13 @@ def read_pie(chart: Chart, pie: Pie) -> Reading:
         ):
             reading.doubt(Doubt.UNMARKED, joined(caption.texts))
     return reading
+
+
+def _are_shares(amounts: list[tuple[Text, Datum]]) -> bool:
+    """Amounts that add up to 1,000 would agree too, if each were taken to have lost its point."""
+    agreed = [(text.string, agreeing(text.string, datum)) for text, datum in amounts]
+    mended = sum("%" not in string and number != figure(string) for string, number in agreed)
+    return all(number for _, number in agreed) and mended <= len(agreed) / 2
 
 
 def _legend_names(chart: Chart, slices: list[Slice], reading: Reading) -> list[str]:

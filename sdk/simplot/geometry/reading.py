@@ -17,6 +17,7 @@ _PLACE_ERROR = 1.5  # pixels between a mark and its value: both it and the ticks
 class Doubt(Enum):
     NO_SCALE = "No scale could be read from the axis or from printed values"
     TICKS = "Some ticks do not fit the axis"
+    MAGNITUDE = "The numbers and a title both give the magnitude, so the unit may count it twice"
     COARSE = "The image is too small to measure the values closely"
     SECOND_AXIS = "It is unclear which axis each series is drawn against"
     PANELS = "There seem to be several charts, and all were read on one scale; crop them apart"

@@ -1,6 +1,7 @@
 """Finds a pie's circle, and cuts it where its colour changes."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import cv2
@@ -17,6 +18,7 @@ _STEPS = 1440  # in a turn
 _BLUR = 2  # pixels
 _SEAM = 3.5  # pixels; a narrower wedge in the colour of the paper or of no wider one is a seam
 _OUTLINE = 60  # of 255; a seam no brighter than this is an outline, and not a thin slice
+_WHITE = 255, 255, 255
 _SMALLEST = 6  # text heights; a pie covers a square of this side
 _ROUND = 0.7  # the share of its circle that a pie fills, and of its rim that lies on it
 _SECOND_PIE = 0.1  # of the first one's area
@@ -80,8 +82,9 @@ def find_slices(picture: Picture, pie: Pie) -> list[Slice]:
     colours = np.median(_polar(picture, pie, radii, _STEPS), axis=1)
     first = int(distance(colours, np.roll(colours, 1, axis=0)).argmax())  # so as to start at a cut
     step = 2 * math.pi * radii.mean() / _STEPS  # pixels
-    wedges = _wedges(np.roll(colours, -first, axis=0), step, picture.paper)
-    groups = chains(wedges, _are_alike)
+    colours = np.roll(colours, -first, axis=0)
+    wedges = _wedges(colours, step, picture.paper)
+    groups = chains(list(_with_slivers(wedges, colours, picture.paper)), _are_alike)
     if len(groups) > 2 and _are_alike(groups[0][0], groups[-1][-1]):
         groups[0][:0] = [_Wedge(a - _STEPS, b - _STEPS, colour) for a, b, colour in groups.pop()]
     if len(groups) < 2:
@@ -116,6 +119,22 @@ def _wedges(colours: Floats, step: float, paper: Floats) -> list[_Wedge]:
             wedge.colour, wedges[n - 1].colour, wedges[(n + 1) % len(wedges)].colour, paper
         )
     ]
+
+
+def _with_slivers(wedges: list[_Wedge], colours: Floats, paper: Floats) -> Iterator[_Wedge]:
+    """A slice too thin for a run of its own still shows a hue that no seam or outline has."""
+    for before, after in zip(wedges, [*wedges[1:], *wedges[:1]], strict=True):
+        steps = before.end + np.arange((after.start - before.end) % _STEPS)
+        gap = colours[steps % _STEPS]
+        inks = np.column_stack([before.colour, after.colour, paper, _WHITE])
+        misses = np.array([nnls(inks, colour)[1] for colour in gap])
+        if misses.max(initial=0) < SAME_COLOUR or _are_alike(before, after):  # as around a label
+            yield before
+            continue
+        start, last = steps[misses > misses.max() / 2][[0, -1]].tolist()
+        yield before._replace(end=start)
+        yield _Wedge(start, last + 1, gap[misses.argmax()])
+        yield _Wedge(last + 1, int(steps[-1]) + 1, after.colour)
 
 
 def _are_alike(a: _Wedge, b: _Wedge) -> bool:

@@ -25,6 +25,7 @@ from simplot import (
 )
 from simplot.geometry.broken_words import close_gaps
 from simplot.geometry.chart import Chart
+from simplot.geometry.fragments import without_doubles
 from simplot.geometry.legend import find_legend
 from simplot.geometry.likeness import is_chart
 from simplot.geometry.line_names import direct_names
@@ -173,6 +174,32 @@ def test_a_magnitude_that_is_given_twice_is_in_doubt(reader, tick, is_verified):
 
     table = reader.extract(drawn(draw))
     assert (table.verified, "twice" not in str(table.warnings)) == (is_verified, is_verified)
+
+
+@pytest.mark.parametrize("style", ["-", "--"])
+def test_a_grid_line_down_each_bar_makes_no_histogram(reader, style):
+    rows = [["2015", 9.8], ["2016", 2.7], ["2017", 1.9], ["2018", 3.2], ["2019", 7.8]]
+
+    def draw(axes):
+        axes.bar(*zip(*rows, strict=True))
+        axes.grid(linestyle=style)
+
+    table = reader.extract(drawn(draw, (11, 5)))
+    assert dict(table.rows) == pytest.approx(dict(rows), abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("second", "start", "expected"),
+    [("3", 10, []), ("3 2020", 11, ["2020"]), ("32020", 9, ["2020"]), ("30", 19, ["30"])],
+)
+def test_a_character_that_two_texts_share_is_read_once(second, start, expected):
+    def text(string, first):
+        offsets = tuple(8 * n - 4 * (len(string) - 1) for n in range(len(string)))
+        centre = first - offsets[0], 50
+        return Text(centre, 8 * len(string), 10, 0, Role.X_TICK, string, 1, offsets)
+
+    found = without_doubles([text("Q3", 2), text(second, start)])
+    assert [one.string for one in found] == ["Q3", *expected]
 
 
 def test_a_magnitude_after_any_currency_is_the_unit(reader):

@@ -1,6 +1,7 @@
 """Mends lines of text that the detector broke between words, or ran together."""
 
 import re
+from collections import defaultdict
 
 from simplot.geometry.maps import Role
 from simplot.geometry.shapes import Text, X, Y, box_of
@@ -40,6 +41,25 @@ def _runs_on(a: Text, b: Text, direction: int) -> bool:
         min(a.height, b.height) > _SAME_SIZE * height
         and a.box[direction].gap(b.box[direction]) < reach
     )
+
+
+def without_doubles(texts: list[Text]) -> list[Text]:
+    """A character where two texts meet may have been read as part of both."""
+    level = [text for text in texts if text.angle == 0 and text.string and text.offsets]
+    by_ending = defaultdict(list)
+    for text in level:
+        by_ending[text.string[-1]].append(text.box)
+    doubled = {
+        text
+        for text in level
+        for before in by_ending[text.string[0]]
+        if before.x.low < text.box.x.low and not before.distance(text.point(text.offsets[0]))
+    }
+    return [
+        text.part(len(text.string) - len(rest), len(text.string)) if text in doubled else text
+        for text in texts
+        if (rest := text.string[1:].lstrip()) or text not in doubled
+    ]
 
 
 def separate_ticks(texts: list[Text]) -> list[Text]:

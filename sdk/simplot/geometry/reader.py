@@ -13,7 +13,7 @@ from simplot.backends.plans import Plan, obstacle
 from simplot.errors import NotAChartError
 from simplot.geometry import detector, ocr
 from simplot.geometry.chart import Chart
-from simplot.geometry.fragments import separate_ticks
+from simplot.geometry.fragments import separate_ticks, without_doubles
 from simplot.geometry.interpreting import interpret, survey_of
 from simplot.geometry.lettering import unlettered
 from simplot.geometry.likeness import has_labels, is_chart, shows_amounts
@@ -71,7 +71,7 @@ class GeometryReader:
     def _read_texts(self, scene: Scene, words: tuple[Word, ...]) -> None:
         unread = unlettered(scene.picture, scene.texts, words, self._recogniser)
         self._recogniser.read(scene.picture, unread)
-        scene.texts = separate_ticks(scene.texts)
+        scene.texts = separate_ticks(without_doubles(scene.texts))
 
     def _session(self, path: Path, threads: int) -> Any:
         options = session_options(threads)

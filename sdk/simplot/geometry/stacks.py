@@ -1,6 +1,7 @@
 """Arranges the detected rectangles into stacks of bars that stand on a baseline."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from statistics import fmean, median
 
 import numpy as np
@@ -66,7 +67,8 @@ def find_stacks(chart: Chart, strokes: Strokes) -> tuple[int, list[Stack]]:
         key=lambda b: b.across.middle,
     )
     stacks = chains(bars, lambda a, b: b.across.middle - a.across.middle < _SAME_STACK * thickness)
-    return direction, [_recut(chart, direction, _without_breaks(stack)) for stack in stacks]
+    stacks = [_recut(chart, direction, _without_breaks(stack)) for stack in stacks]
+    return direction, _without_splits(stacks)
 
 
 def commonest_end(stacks: list[Stack], nearest_to: float) -> float:
@@ -151,11 +153,7 @@ def _without_breaks(stack: Stack) -> Stack:
 
     def is_one(a: Bar, b: Bar) -> bool:
         gap = a.along.gap(b.along)
-        return gap < -TOUCHING or (
-            gap < 3 * TOUCHING
-            and bool(distance(a.look[:3], b.look[:3]) < _SAME_FILL)
-            and bool(distance(a.look, b.look) < _SAME_LOOK)
-        )
+        return gap < -TOUCHING or (gap < 3 * TOUCHING and _look_alike(a, b))
 
     return [
         Bar(
@@ -165,3 +163,42 @@ def _without_breaks(stack: Stack) -> Stack:
         )
         for parts in chains(sorted(stack, key=lambda bar: bar.along.low), is_one)
     ]
+
+
+def _without_splits(stacks: list[Stack]) -> list[Stack]:
+    """A grid line may run down the middle of each bar. Unlike a histogram's, they stand apart."""
+
+    def touch(a: Stack, b: Stack) -> bool:
+        return a[0].across.gap(b[0].across) < TOUCHING
+
+    groups = chains(stacks, touch)
+    spans = [Span.of(end for stack in group for end in stack[0].across) for group in groups]
+    lengths = [span.length for span in spans]
+    are_halves = all(_are_twins(a, b) for group in groups for a, b in pairwise(group))
+    if not (1 < len(groups) < len(stacks) and are_halves and np.ptp(lengths) < TOUCHING):
+        return stacks
+    return [
+        [replace(bar, across=span) for bar in max(group, key=_drawn_length)]
+        for group, span in zip(groups, spans, strict=True)
+    ]
+
+
+def _are_twins(a: Stack, b: Stack) -> bool:
+    """The detector may have missed a part of either."""
+    ends = [Span.of(end for bar in stack for end in bar.along) for stack in (a, b)]
+    looks = np.array([[_look_alike(one, other) for other in b] for one in a])
+    return bool(
+        np.allclose(ends[0], ends[1], atol=EDGE)
+        and looks.any(axis=0).all()
+        and looks.any(axis=1).all()
+    )
+
+
+def _drawn_length(stack: Stack) -> float:
+    return sum(bar.along.length for bar in stack)
+
+
+def _look_alike(a: Bar, b: Bar) -> bool:
+    return bool(
+        distance(a.look[:3], b.look[:3]) < _SAME_FILL and distance(a.look, b.look) < _SAME_LOOK
+    )

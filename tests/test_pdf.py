@@ -227,8 +227,9 @@ def test_an_abandoned_search_may_be_collected_while_another_starts(monkeypatch):
         assert not abandoned
 
 
-def test_a_reader_that_writes_something_else_is_not_waited_for(tmp_path, monkeypatch):
-    (tmp_path / "sitecustomize.py").write_text("print('welcome', flush=True)")
+@pytest.mark.parametrize("text", ["welcome", "Tracing enabled", "Loading hooks"])
+def test_a_reader_that_writes_something_else_is_not_waited_for(tmp_path, monkeypatch, text):
+    (tmp_path / "sitecustomize.py").write_text(f"print('{text}', flush=True)")
     monkeypatch.syspath_prepend(tmp_path)
     with Simplot(reader="geometry") as client, pytest.raises(InputError, match="process"):
         client.extract(pdf(one_chart()))

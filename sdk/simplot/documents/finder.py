@@ -79,7 +79,7 @@ class Finder:
         try:
             pickle.dump(request, process.stdin)
             process.stdin.flush()
-            while (reply := pickle.load(process.stdout)) is not None:
+            while (reply := _next_reply(process.stdout)) is not None:
                 yield reply
             is_free = True
         except (EOFError, BrokenPipeError, pickle.UnpicklingError):
@@ -118,6 +118,13 @@ class Finder:
             self._all.discard(process)
         with suppress(BrokenPipeError), process:
             process.kill()
+
+
+def _next_reply(replies: Any) -> Any:
+    """Python may print as it starts, and pickle would take such text for orders."""
+    if not replies.peek(1).startswith(pickle.PROTO):
+        raise EOFError
+    return pickle.load(replies)
 
 
 def _placed(found: Cutting | Table | InputError, source: str | None) -> Found:

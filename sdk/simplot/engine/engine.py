@@ -32,9 +32,8 @@ class Engine:
         self._start_token, self._end_token = start_token, end_token
         self._scheduler = Scheduler(backend.slots)
         self._inbox: SimpleQueue[Sequence | None] = SimpleQueue()
-        self._lock = (
-            threading.RLock()
-        )  # a signal handler may call `close` on a thread that holds it
+        # A signal handler may call `close` on a thread that holds it.
+        self._lock = threading.RLock()
         self._closed = False
         self._thread = threading.Thread(target=self._run, name="simplot-engine", daemon=True)
         self._thread.start()

@@ -151,8 +151,24 @@ def test_a_pie_labelled_with_amounts_of_any_kind(reader, label, factor, unit):
     assert table.unit == unit
 
 
-@pytest.mark.parametrize("format", ["PNG", "JPEG"])
-@pytest.mark.parametrize("edge", ["none", "black"])
+@pytest.mark.parametrize(
+    ("names", "options"),
+    [
+        (["Under \\$1M", "Over \\$1M"], {}),
+        (["4 doors", "5 doors"], {"labeldistance": 0.4}),
+        (["4 stars", "5 stars"], {"labeldistance": 0.4, "autopct": "%.0f%%", "pctdistance": 1.2}),
+    ],
+)
+def test_a_slices_name_may_look_like_an_amount(reader, names, options):
+    image = drawn(lambda axes: axes.pie([47, 53], labels=names, **options))
+    expected = {name.replace("\\", ""): share for name, share in zip(names, [47, 53], strict=True)}
+    assert dict(reader.extract(image).rows) == pytest.approx(expected, abs=0.5)
+
+
+@pytest.mark.parametrize(
+    ("format", "edge"),
+    [("PNG", "none"), ("PNG", "black"), ("PNG", "navy"), ("JPEG", "none"), ("JPEG", "black")],
+)
 def test_a_slice_of_a_few_pixels_is_not_lost(reader, format, edge):
     names, shares = ["Apples", "Pears", "Plums", "Figs"], [45, 0.5, 30, 24.5]
 

@@ -12,14 +12,11 @@ from simplot.geometry.maps import LABEL_ROLES, Role
 from simplot.geometry.ocr import WRITTEN
 from simplot.geometry.shapes import Box, Text, box_of, chains
 from simplot.geometry.slices import Pie
-from simplot.parsing.numbers import CURRENCY_SIGNS, MAGNITUDES
+from simplot.parsing.numbers import CURRENCY_SIGNS
 
 _LEADERS = "-—–•·. "  # what OCR makes of the line from a label to its slice
 _AMOUNT = rf"[{CURRENCY_SIGNS}]?\d+(?:[.,]\d+| \d{{3}})* ?"
-_SUFFIX = "|".join(["%", "[kKMBT]", "[mbt]n", *MAGNITUDES])
-_ENDS_WITH_AMOUNT = re.compile(
-    rf"(?P<name>.*?)[\s:,;(]*(?P<amount>(?<![\d.]){_AMOUNT}(?:{_SUFFIX})?)\)?"
-)
+_ENDS_WITH_AMOUNT = re.compile(rf"(?P<name>.*?)[\s:,;(]*(?P<amount>(?<![\d.]){_AMOUNT}%?)\)?")
 _STARTS_WITH_SHARE = re.compile(rf"(?P<amount>{_AMOUNT}%)[\s:,;]*(?P<name>.*)")
 _REACH = 1.8  # radii from the pie's centre; text further off is not about one slice
 
@@ -48,7 +45,6 @@ def find_captions(chart: Chart, pie: Pie) -> list[Caption]:
     lines = [(_as_one(parts), parts) for parts in chains(in_reading_order(texts), _runs_on)]
     # A number after a name may be a part of it, unless nothing else gives the amounts.
     names_have_amounts = not keyed and not any("%" in line.string for line, _ in lines)
-    has_names = keyed or any(math.dist(line.centre, pie.centre) > pie.outer for line, _ in lines)
     captions = []
     for block in paragraphs([line for line, _ in lines]):
         for part in _with_one_amount(block):
@@ -60,10 +56,19 @@ def find_captions(chart: Chart, pie: Pie) -> list[Caption]:
                 "%" in match["amount"] or (names_have_amounts if match["name"] else may_be_bare)
             ):
                 name, amount = match["name"], replace(_as_one(part), string=match["amount"])
-            elif has_names and may_be_bare and figure(name):  # with a unit
-                name, amount = "", _as_one(part)
             captions.append(Caption(sources, name.strip(_LEADERS), amount))
-    return captions
+    if any("%" in line.string for line, _ in lines):
+        return captions
+    return _with_units(captions, [name for name, _ in chart.keys])
+
+
+def _with_units(captions: list[Caption], keys: list[str]) -> list[Caption]:
+    """Such as "$1.2M" or "5 kg" is an amount only if each has a name, since "5 stars" is one."""
+    numeric = [c for c in captions if not c.amount and figure(c.name)]
+    names = [name for name in [*keys, *(c.name for c in captions)] if name and not figure(name)]
+    if len(names) < len(numeric) or any(caption.amount for caption in captions):
+        return captions
+    return [Caption(c.texts, "", _as_one(c.texts)) if c in numeric else c for c in captions]
 
 
 def _runs_on(a: Text, b: Text) -> bool:

@@ -18,7 +18,7 @@ _STEPS = 1440  # in a turn
 _BLUR = 2  # pixels
 _SEAM = 3.5  # pixels; a narrower wedge in the colour of the paper or of no wider one is a seam
 _OUTLINE = 60  # of 255; a seam no brighter than this is an outline, and not a thin slice
-_WHITE = 255, 255, 255
+_WHITE = np.full(3, 255, np.float32)
 _SMALLEST = 6  # text heights; a pie covers a square of this side
 _ROUND = 0.7  # the share of its circle that a pie fills, and of its rim that lies on it
 _SECOND_PIE = 0.1  # of the first one's area
@@ -122,19 +122,37 @@ def _wedges(colours: Floats, step: float, paper: Floats) -> list[_Wedge]:
 
 
 def _with_slivers(wedges: list[_Wedge], colours: Floats, paper: Floats) -> Iterator[_Wedge]:
-    """A slice too thin for a run of its own still shows a hue that no seam or outline has."""
-    for before, after in zip(wedges, [*wedges[1:], *wedges[:1]], strict=True):
-        steps = before.end + np.arange((after.start - before.end) % _STEPS)
-        gap = colours[steps % _STEPS]
-        inks = np.column_stack([before.colour, after.colour, paper, _WHITE])
-        misses = np.array([nnls(inks, colour)[1] for colour in gap])
-        if misses.max(initial=0) < SAME_COLOUR or _are_alike(before, after):  # as around a label
+    """A slice too thin for a run of its own shows a hue that its neighbours cannot make.
+
+    So does a coloured outline, but at other cuts too.
+    """
+    cuts = list(zip(wedges, [*wedges[1:], *wedges[:1]], strict=True))
+    odd = [_strange(a, b, colours, [paper], SAME_COLOUR / 3) for a, b in cuts]
+    for (before, after), own in zip(cuts, odd, strict=True):
+        others = [other.colour for other in odd if other and other is not own]
+        sliver = own and _strange(before, after, colours, [paper, *others], SAME_COLOUR)
+        if sliver and not _are_alike(before, after):  # as they are around a label
+            yield before._replace(end=sliver.start)
+            yield sliver
+            yield _Wedge(sliver.end, sliver.end + (after.start - sliver.end) % _STEPS, after.colour)
+        else:
             yield before
-            continue
-        start, last = steps[misses > misses.max() / 2][[0, -1]].tolist()
-        yield before._replace(end=start)
-        yield _Wedge(start, last + 1, gap[misses.argmax()])
-        yield _Wedge(last + 1, int(steps[-1]) + 1, after.colour)
+
+
+def _strange(
+    before: _Wedge, after: _Wedge, colours: Floats, inks: list[Floats], least: float
+) -> _Wedge | None:
+    """What lies between two wedges, and is no blend of them, the inks, black and white."""
+    steps = before.end + np.arange((after.start - before.end) % _STEPS)
+    gap, known = (
+        colours[steps % _STEPS],
+        np.column_stack([before.colour, after.colour, *inks, _WHITE]),
+    )
+    misses = np.array([nnls(known, colour)[1] for colour in gap])
+    if misses.max(initial=0) < least:
+        return None
+    start, last = steps[misses > misses.max() / 2][[0, -1]].tolist()
+    return _Wedge(start, last + 1, gap[misses.argmax()])
 
 
 def _are_alike(a: _Wedge, b: _Wedge) -> bool:

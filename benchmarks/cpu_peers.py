@@ -44,7 +44,11 @@ def default(setting: Setting) -> Blocks:
     readings = race(setting, charts, ["auto", "model", "openvino"])
     verified = [reading["seconds"] for reading in readings["auto"] if reading["verified"]]
     share = f"{len(verified)} were verified, in {np.mean(verified):.2f} s each."
-    titles = {"auto": "Simplot", "model": "Simplot's model alone", "openvino": "DePlot on OpenVINO"}
+    titles = {
+        "auto": "Simplot",
+        "model": "Simplot's model alone",
+        "openvino": "DePlot on OpenVINO, int8",
+    }
     rows = [
         [title, f"{mean(found):.1f}", f"{speed(readings, name, 'openvino'):.1f}x", f"{peak:.1f} GB"]
         for (name, title), found in zip(titles.items(), readings.values(), strict=True)
@@ -78,7 +82,7 @@ def race(setting: Setting, charts: list[Path], names: list[str]) -> Race:
 def contender(setting: Setting, name: str) -> subprocess.Popen:
     python = setting.python(ENVIRONMENTS[name]) if name in ENVIRONMENTS else sys.executable
     return subprocess.Popen(
-        [python, Path(__file__).with_name("contenders.py"), name, setting.kept / name],
+        [python, Path(__file__).with_name("contenders.py"), name, setting.kept / "exports" / name],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         text=True,

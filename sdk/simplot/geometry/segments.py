@@ -38,7 +38,7 @@ class Column:
 
     def segments(self, found: list[Span]) -> list[Span] | None:
         """None unless the fills are plain. The bars that were `found` may lack a pale one."""
-        extent = Span.of(end for span in found for end in span)
+        extent = Span.enclosing(found)
         odd = (distance(self._strip, self._colours[:, None]) > SAME_COLOUR) & ~self._hidden[:, None]
         if odd[extent.pixels].mean() > _PATTERNED:
             return None

@@ -24,6 +24,10 @@ class Span(NamedTuple):
         ordered = sorted(places)
         return cls(ordered[0], ordered[-1])
 
+    @classmethod
+    def enclosing(cls, spans: Iterable["Span"]) -> "Span":
+        return cls.of(end for span in spans for end in span)
+
     @property
     def middle(self) -> float:
         return (self.low + self.high) / 2

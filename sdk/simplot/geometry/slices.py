@@ -84,7 +84,7 @@ def find_slices(picture: Picture, pie: Pie) -> list[Slice]:
     step = 2 * math.pi * radii.mean() / _STEPS  # pixels
     colours = np.roll(colours, -first, axis=0)
     wedges = _wedges(colours, step, picture.paper)
-    groups = chains(list(_with_slivers(wedges, colours, picture.paper)), _are_alike)
+    groups = chains(_with_slivers(wedges, colours, picture.paper), _are_alike)
     if len(groups) > 2 and _are_alike(groups[0][0], groups[-1][-1]):
         groups[0][:0] = [_Wedge(a - _STEPS, b - _STEPS, colour) for a, b, colour in groups.pop()]
     if len(groups) < 2:
@@ -144,10 +144,8 @@ def _strange(
 ) -> _Wedge | None:
     """What lies between two wedges, and is no blend of them, the inks, black and white."""
     steps = before.end + np.arange((after.start - before.end) % _STEPS)
-    gap, known = (
-        colours[steps % _STEPS],
-        np.column_stack([before.colour, after.colour, *inks, _WHITE]),
-    )
+    gap = colours[steps % _STEPS]
+    known = np.column_stack([before.colour, after.colour, *inks, _WHITE])
     misses = np.array([nnls(known, colour)[1] for colour in gap])
     if misses.max(initial=0) < least:
         return None

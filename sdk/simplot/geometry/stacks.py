@@ -158,7 +158,7 @@ def _without_breaks(stack: Stack) -> Stack:
     return [
         Bar(
             Span(*(median(ends) for ends in zip(*(part.across for part in parts), strict=True))),
-            Span.of(end for part in parts for end in part.along),
+            Span.enclosing(part.along for part in parts),
             max(parts, key=lambda part: part.along.length).look,
         )
         for parts in chains(sorted(stack, key=lambda bar: bar.along.low), is_one)
@@ -172,7 +172,7 @@ def _without_splits(stacks: list[Stack]) -> list[Stack]:
         return a[0].across.gap(b[0].across) < TOUCHING
 
     groups = chains(stacks, touch)
-    spans = [Span.of(end for stack in group for end in stack[0].across) for group in groups]
+    spans = [Span.enclosing(stack[0].across for stack in group) for group in groups]
     lengths = [span.length for span in spans]
     are_halves = all(_are_twins(a, b) for group in groups for a, b in pairwise(group))
     if not (1 < len(groups) < len(stacks) and are_halves and np.ptp(lengths) < TOUCHING):
@@ -185,7 +185,7 @@ def _without_splits(stacks: list[Stack]) -> list[Stack]:
 
 def _are_twins(a: Stack, b: Stack) -> bool:
     """The detector may have missed a part of either."""
-    ends = [Span.of(end for bar in stack for end in bar.along) for stack in (a, b)]
+    ends = [Span.enclosing(bar.along for bar in stack) for stack in (a, b)]
     looks = np.array([[_look_alike(one, other) for other in b] for one in a])
     return bool(
         np.allclose(ends[0], ends[1], atol=EDGE)

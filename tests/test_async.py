@@ -21,7 +21,7 @@ def run(tiny, use):
 
 
 async def until(condition):
-    async with asyncio.timeout(30):
+    async with asyncio.timeout(5):
         while not condition():
             await asyncio.sleep(0.002)
 

@@ -447,7 +447,7 @@ def test_a_server_that_only_measures_needs_no_model(example_chart, tmp_path, cap
         assert remote.plan == local.plan
         with pytest.raises(UsageError, match="has no model"):
             Simplot(url=own.urls["http"], reader="model").extract(example_chart)
-    assert caplog.messages.count("The server reads with --reader geometry.") == 1
+    assert caplog.messages == ["The server reads with --reader geometry."]
 
 
 @SCHEMES
